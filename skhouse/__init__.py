@@ -1,0 +1,60 @@
+"""Neural networks and lag windows for stock scikit-learn pipelines."""
+
+from importlib import import_module
+from importlib.metadata import version
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from skhouse.estimators import ANNClassifier, ANNRegressor, LSTMRegressor
+    from skhouse.forecasting import backtest, forecast
+    from skhouse.neural import KerasClassifier, KerasRegressor, build_ann, build_lstm
+    from skhouse.persistence import load, save
+    from skhouse.reports import adjusted_r2_score, collinearity_report, regression_report
+    from skhouse.transformers import DifferenceFeature, LagWindower, TargetMinMaxScaler
+
+__version__ = version("skhouse")
+
+__all__ = [
+    "ANNClassifier",
+    "ANNRegressor",
+    "DifferenceFeature",
+    "KerasClassifier",
+    "KerasRegressor",
+    "LSTMRegressor",
+    "LagWindower",
+    "TargetMinMaxScaler",
+    "adjusted_r2_score",
+    "backtest",
+    "build_ann",
+    "build_lstm",
+    "collinearity_report",
+    "forecast",
+    "load",
+    "regression_report",
+    "save",
+]
+
+# Names load on first use, because importing TensorFlow takes seconds.
+_EXPORTS = {
+    "datasets": (),
+    "estimators": ("ANNClassifier", "ANNRegressor", "LSTMRegressor"),
+    "forecasting": ("backtest", "forecast"),
+    "neural": ("KerasClassifier", "KerasRegressor", "build_ann", "build_lstm"),
+    "persistence": ("load", "save"),
+    "plotting": (),
+    "reports": ("adjusted_r2_score", "collinearity_report", "regression_report"),
+    "transformers": ("DifferenceFeature", "LagWindower", "TargetMinMaxScaler"),
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name in _EXPORTS:
+        return import_module(f"skhouse.{name}")
+    for module, names in _EXPORTS.items():
+        if name in names:
+            return getattr(import_module(f"skhouse.{module}"), name)
+    raise AttributeError(f"module 'skhouse' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "datasets", "plotting"]
