@@ -1,0 +1,151 @@
+"""Turn columns of text, indexed by their line in the file, into numbers, dates and labels.
+
+A cell such as ``1,234`` or ``01/02/2016`` means nothing alone. So each convention is tried on all
+the cells, and the file is read only if the conventions that fit agree.
+"""
+
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from typing import NoReturn
+
+import numpy as np
+import pandas as pd
+
+_MISSING = ("", "?", "na", "n/a", "#n/a", "nan", "nat", "<na>", "null", "none")
+_GROUP_MARKS = {".": "[, '\u00a0\u202f]", ",": "[. '\u00a0\u202f]"}
+
+_ISO_START = r"\d{4}(?:\d{4}|[-/.]\d\d?[-/.]\d)"
+_ZONE = r"(?:Z|:\d\d(?:\.\d+)? ?[+-]\d\d(?::?\d\d)?)$"
+_DAY_AND_CLOCK = r"^(?P<day>.+?)(?:[ ,T]+(?P<clock>\d\d?:.*))?$"
+_CLOCKS = ("%H:%M", "%H:%M:%S", "%H:%M:%S.%f", "%I:%M %p", "%I:%M:%S %p")
+_DAY_FIRST = ("%d %m %Y", "%d %m %y")
+_MONTH_FIRST = ("%m %d %Y", "%m %d %y")
+_YEAR_FIRST = ("%Y %m %d", "%y %m %d")
+_NAMED_MONTH = ("%d %b %Y", "%d %b %y", "%d %B %Y", "%b %d %Y", "%B %d %Y")
+
+
+def refuse_cell(cells: pd.DataFrame, where: pd.DataFrame, rule: str, fix: str) -> NoReturn:
+    """Raise for the first of the `cells` that is marked in `where`."""
+    rows, columns = np.nonzero(where.to_numpy(dtype=bool))
+    row, column = rows[0], columns[0]
+    others = f" ({len(rows):,} such cells in all)" if len(rows) > 1 else ""
+    raise ValueError(
+        f"Column {cells.columns[column]!r} must hold {rule}, but line {cells.index[row]} has "
+        f"{cells.iloc[row, column].strip()!r}{others}. {fix}"
+    )
+
+
+def to_numbers(cells: pd.DataFrame, decimal: str | None) -> pd.DataFrame:
+    """Read every column as float64. One decimal mark holds for the whole file."""
+    marks = list(_GROUP_MARKS) if decimal is None else [decimal]
+    # One column usually rules a mark out, which spares reading the others with it.
+    fitting = {mark: read for mark in marks if (read := _all_numbers(cells, mark)) is not None}
+    readings = fitting or {mark: cells.apply(_numbers, decimal=mark) for mark in marks}
+    return _agreed(
+        cells,
+        readings.values(),
+        "numbers",
+        fix="Correct the cell, or empty it if the value is unknown. If a spreadsheet turned "
+        "decimals into dates, go back to the original file.",
+        settle="The mark could separate decimals or thousands: pass decimal='.' or decimal=','.",
+    )
+
+
+def to_dates(cells: pd.Series, dayfirst: bool | None) -> pd.Series:
+    """Read a column of dates, all in one order of day, month and year."""
+    text = cells.str.strip()
+    readings = [_iso_dates(text)]
+    if _unread(cells, readings[0]).any():
+        orders = {
+            None: (_DAY_FIRST, _MONTH_FIRST, _YEAR_FIRST),
+            True: (_DAY_FIRST,),
+            False: (_MONTH_FIRST,),
+        }
+        readings += _written_dates(text, (*orders[dayfirst], _NAMED_MONTH))
+    dates = _agreed(
+        cells.to_frame(),
+        [reading.to_frame(cells.name) for reading in readings],
+        "dates in one format" + ("" if dayfirst is None else f" that suits {dayfirst=}"),
+        fix="Correct the cell, or save the dates like 2016-01-31 17:00.",
+        settle="The whole column fits more than one order of day, month and year: pass "
+        "dayfirst=True for day, month, year, or dayfirst=False for month, day, year.",
+    )
+    return dates[cells.name]
+
+
+def to_labels(cells: pd.Series, labels: Sequence[str]) -> pd.Series:
+    """Read a column whose cells are among the lower-case `labels`, in any case."""
+    values = cells.str.strip().str.lower().map({label: label for label in labels})
+    if (unread := _unread(cells, values)).any():
+        rule = " or ".join(map(repr, labels))
+        refuse_cell(cells.to_frame(), unread.to_frame(), rule, "Write those words in the file.")
+    return values
+
+
+def _unread(cells: pd.Series, values: pd.Series) -> pd.Series:
+    """Mark the cells that gave no value, though they do not say that it is missing."""
+    failed = cells[values.isna()]
+    return ~failed.str.strip().str.lower().isin(_MISSING).reindex(cells.index, fill_value=True)
+
+
+def _agreed(
+    cells: pd.DataFrame, readings: Iterable[pd.DataFrame], rule: str, *, fix: str, settle: str
+) -> pd.DataFrame:
+    """Return the one result of the readings that fit every cell."""
+    tried = [(read, cells.apply(lambda c, r=read: _unread(c, r[c.name]))) for read in readings]
+    fitting = [read for read, unread in tried if not unread.any(axis=None)]
+    if not fitting:
+        closest = min((unread for _, unread in tried), key=np.count_nonzero)
+        refuse_cell(cells, closest, rule, fix)
+    for other in fitting[1:]:
+        if (differs := fitting[0].ne(other) & other.notna()).any(axis=None):
+            refuse_cell(cells, differs, f"{rule}, and not ambiguous ones", settle)
+    return fitting[0]
+
+
+def _all_numbers(cells: pd.DataFrame, decimal: str) -> pd.DataFrame | None:
+    columns = {}
+    for name, column in cells.items():
+        columns[name] = _numbers(column, decimal)
+        if _unread(column, columns[name]).any():
+            return None
+    return pd.DataFrame(columns)
+
+
+def _numbers(cells: pd.Series, decimal: str) -> pd.Series:
+    """Read numbers with this decimal mark, leaving NaN for any other cell."""
+    if decimal == ".":
+        with suppress(ValueError):  # Plain numbers need none of the slower text operations.
+            return cells.astype(float).where(np.isfinite)
+    group = _GROUP_MARKS[decimal]
+    whole = rf"(?:\d+|[1-9]\d{{0,2}}(?:{group}\d{{3}})+)"
+    number = rf"[+-]?(?:{whole}(?:[{decimal}]\d*)?|[{decimal}]\d+)(?:[eE][+-]?\d+)?"
+    codes, distinct = cells.factorize()
+    text = distinct.str.replace("\u2212", "-").str.strip().str.strip("$ \u00a0")
+    plain = text.str.replace(group, "", regex=True).str.replace(decimal, ".")
+    values = plain.where(text.str.fullmatch(number)).astype(float)
+    return pd.Series(values[codes], index=cells.index).where(np.isfinite)
+
+
+def _iso_dates(text: pd.Series) -> pd.Series:
+    """Read ISO 8601. Times with an offset become UTC, since offsets differ over a year."""
+    zoned = text.str.contains(_ZONE)
+    is_iso = text.str.match(_ISO_START) & (zoned == zoned.any())
+    dates = pd.to_datetime(text.where(is_iso), format="ISO8601", errors="coerce", utc=True)
+    return dates if zoned.any() else dates.dt.tz_localize(None)
+
+
+def _written_dates(text: pd.Series, orders: Iterable[Sequence[str]]) -> list[pd.Series]:
+    parts = text.str.extract(_DAY_AND_CLOCK)
+    days = parts["day"].fillna("").str.replace(r"[-/., ]+", " ", regex=True)
+    clock = _first_fit(parts["clock"].fillna("0:00"), _CLOCKS)
+    return [_first_fit(days, formats) + (clock - clock.dt.normalize()) for formats in orders]
+
+
+def _first_fit(text: pd.Series, formats: Sequence[str]) -> pd.Series:
+    """Read each cell with the first of the `formats` that fits it."""
+    codes, distinct = text.factorize()
+    dates = pd.to_datetime(distinct, format=formats[0], errors="coerce")
+    for format in formats[1:]:
+        dates = dates.where(dates.notna(), pd.to_datetime(distinct, format=format, errors="coerce"))
+    return pd.Series(dates[codes], index=text.index)
