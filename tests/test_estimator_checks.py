@@ -1,0 +1,69 @@
+"""scikit-learn's own checks, on every transformer and estimator."""
+
+import pytest
+from sklearn.base import clone
+from sklearn.utils import estimator_checks as checks
+
+from skhouse import DifferenceFeature, LagWindower, TargetMinMaxScaler
+
+INSTANCES = [
+    DifferenceFeature(0, 1),
+    LagWindower(2),
+    TargetMinMaxScaler(),
+]
+
+# Class name, then check name, then why it must fail. A check that starts to pass is an error.
+EXPECTED_FAILURES = {
+    "LagWindower": {
+        "check_methods_sample_order_invariance": "without time labels, row order is the time",
+        "check_methods_subset_invariance": "a row's window is made of the rows before it",
+    },
+    "TargetMinMaxScaler": {
+        "check_fit1d": "a target is usually one-dimensional",
+    },
+}
+
+# The default suite leaves these out.
+FRAME_CHECKS = [checks.check_dataframe_column_names_consistency]
+TRANSFORMER_CHECKS = [
+    checks.check_get_feature_names_out_error,
+    checks.check_transformer_get_feature_names_out,
+    checks.check_transformer_get_feature_names_out_pandas,
+    checks.check_set_output_transform,
+    checks.check_set_output_transform_pandas,
+    checks.check_global_output_transform_pandas,
+    checks.check_set_output_transform_polars,
+    checks.check_global_set_output_transform_polars,
+]
+
+
+def expected_failures(estimator):
+    return EXPECTED_FAILURES.get(type(estimator).__name__, {})
+
+
+def extra_checks():
+    for estimator in INSTANCES:
+        for check in FRAME_CHECKS + (TRANSFORMER_CHECKS if hasattr(estimator, "transform") else []):
+            reason = expected_failures(estimator).get(check.__name__)
+            marks = [pytest.mark.xfail(reason=reason, strict=True)] if reason else []
+            name = f"{type(estimator).__name__}-{check.__name__}"
+            yield pytest.param(estimator, check, marks=marks, id=name)
+
+
+@checks.parametrize_with_checks(
+    INSTANCES, expected_failed_checks=expected_failures, xfail_strict=True
+)
+def test_default_checks(estimator, check):
+    check(estimator)
+
+
+# The set_output checks fit on a frame and transform an array, and the reverse, on purpose.
+@pytest.mark.filterwarnings("ignore:X (does not have valid|has) feature names:UserWarning")
+@pytest.mark.parametrize(("estimator", "check"), list(extra_checks()))
+def test_column_name_and_set_output_checks(estimator, check):
+    check(type(estimator).__name__, clone(estimator))
+
+
+@pytest.mark.parametrize("estimator", INSTANCES, ids=lambda estimator: type(estimator).__name__)
+def test_few_failures_are_expected(estimator):
+    assert len(expected_failures(estimator)) <= (3 if hasattr(estimator, "transform") else 2)
