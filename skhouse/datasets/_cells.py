@@ -20,8 +20,8 @@ _DAY_AND_CLOCK = r"^(?P<day>.+?)(?:[ ,T]+(?P<clock>\d\d?:.*))?$"
 _CLOCKS = ("%H:%M", "%H:%M:%S", "%H:%M:%S.%f", "%I:%M %p", "%I:%M:%S %p")
 _DAY_FIRST = ("%d %m %Y", "%d %m %y")
 _MONTH_FIRST = ("%m %d %Y", "%m %d %y")
-_YEAR_FIRST = ("%Y %m %d", "%y %m %d")
-_NAMED_MONTH = ("%d %b %Y", "%d %b %y", "%d %B %Y", "%b %d %Y", "%B %d %Y")
+_YEAR_FIRST = ("%y %m %d",)
+_UNMISTAKABLE = ("%Y %m %d", "%d %b %Y", "%d %b %y", "%d %B %Y", "%b %d %Y", "%B %d %Y")
 
 
 def refuse_cell(cells: pd.DataFrame, where: pd.DataFrame, rule: str, fix: str) -> NoReturn:
@@ -45,8 +45,8 @@ def to_numbers(cells: pd.DataFrame, decimal: str | None) -> pd.DataFrame:
         cells,
         readings.values(),
         "numbers",
-        fix="Correct the cell, or empty it if the value is unknown. If a spreadsheet turned "
-        "decimals into dates, go back to the original file.",
+        fix="Write a plain number, or nothing if the value is unknown. Delete any line of units or "
+        "totals. If a spreadsheet turned decimals into dates, go back to the original file.",
         settle="The mark could separate decimals or thousands: pass decimal='.' or decimal=','.",
     )
 
@@ -61,12 +61,12 @@ def to_dates(cells: pd.Series, dayfirst: bool | None) -> pd.Series:
             True: (_DAY_FIRST,),
             False: (_MONTH_FIRST,),
         }
-        readings += _written_dates(text, (*orders[dayfirst], _NAMED_MONTH))
+        readings += _written_dates(text, (*orders[dayfirst], _UNMISTAKABLE))
     dates = _agreed(
         cells.to_frame(),
         [reading.to_frame(cells.name) for reading in readings],
         "dates in one format" + ("" if dayfirst is None else f" that suits {dayfirst=}"),
-        fix="Correct the cell, or save the dates like 2016-01-31 17:00.",
+        fix="Correct the cell, or format the column as dates like 2016-01-31 17:00.",
         settle="The whole column fits more than one order of day, month and year: pass "
         "dayfirst=True for day, month, year, or dayfirst=False for month, day, year.",
     )

@@ -3,6 +3,7 @@
 import re
 import warnings
 from pathlib import Path
+from typing import TypeAlias
 
 import pandas as pd
 
@@ -11,7 +12,7 @@ from skhouse.datasets._files import StrPath
 from skhouse.datasets._layouts import ENERGY, HOUSE, WINE, WINE_COLORS
 from skhouse.datasets._reader import read_table
 
-Data = pd.DataFrame | tuple[pd.DataFrame, pd.Series]
+Data: TypeAlias = pd.DataFrame | tuple[pd.DataFrame, pd.Series]
 
 _HOUSE_SALES = Path(__file__).parent / "data" / "house_sales.csv.gz"
 

@@ -4,7 +4,6 @@ import csv
 import gzip
 import io
 from collections.abc import Iterable, Iterator
-from itertools import islice
 from pathlib import Path
 from zipfile import BadZipFile
 
@@ -16,6 +15,7 @@ from skhouse.datasets._layouts import Layout
 _SEPARATORS = ",;\t|"
 _HEADER_LINES = 100
 _EXACT_INTEGERS = 2**53
+_SUMMARIES = ("total", "totals", "grand total", "sum", "mean", "average")
 
 Row = tuple[int, list[str]]
 """A line number and that line's cells."""
@@ -91,7 +91,7 @@ def _workbook_rows(path: Path, layout: Layout) -> list[Row]:
     for name, sheet in sheets.items():
         # Only cells with a formula's error are NaN here, and they must not pass for empty ones.
         rows = list(enumerate(sheet.fillna("#ERROR").to_numpy().tolist(), start=1))
-        counts = [_count_known(cells, layout) for _, cells in islice(rows, _HEADER_LINES)]
+        counts = [_count_known(cells, layout) for _, cells in rows[:_HEADER_LINES]]
         best = max(counts, default=0)
         found[name] = best, rows[counts.index(best) :] if rows else []
     complete = [name for name, (count, _) in found.items() if count >= len(layout.required)]
@@ -131,10 +131,22 @@ def _cells(rows: list[Row], layout: Layout) -> pd.DataFrame:
     """Arrange the text below the header in the layout's columns, without the empty lines."""
     header = rows[0][1] if rows else []
     positions = _positions(header, layout)
-    width = max(position for position, heading in enumerate(header) if heading.strip()) + 1
     body = {line: cells for line, cells in rows[1:] if any(map(str.strip, cells))}
+    _check_body(body, header)
+    cells = pd.DataFrame(list(body.values()), index=list(body), dtype=object)
+    return cells[list(positions.values())].set_axis(list(positions), axis=1)
+
+
+def _check_body(body: dict[int, list[str]], header: list[str]) -> None:
     if not body:
         raise ValueError("It must have rows below the header, but has none.")
+    # The label may stand in a column that is not read, such as a saved index.
+    if (label := body[max(body)][0].strip(" :")).lower() in _SUMMARIES:
+        raise ValueError(
+            f"Each line must be one record, but line {max(body)} starts with {label!r}. "
+            "Delete that line."
+        )
+    width = max(position for position, heading in enumerate(header) if heading.strip()) + 1
     for line, cells in body.items():
         if len(cells) < width or any(map(str.strip, cells[len(header) :])):
             raise ValueError(
@@ -142,8 +154,6 @@ def _cells(rows: list[Row], layout: Layout) -> pd.DataFrame:
                 f"{len(cells)}, starting with {cells[0][:40]!r}. Complete or delete that line, "
                 "and quote any cell that holds the separator."
             )
-    cells = pd.DataFrame(list(body.values()), index=list(body), dtype=object)
-    return cells[list(positions.values())].set_axis(list(positions), axis=1)
 
 
 def _convert(
