@@ -1,0 +1,152 @@
+"""Plain Keras networks, sized from the data that a wrapper has seen."""
+
+import math
+from collections.abc import Mapping, Sequence
+from itertools import pairwise
+from numbers import Integral
+from typing import Any
+
+import keras
+from keras import layers
+
+from skhouse._limits import require_memory
+from skhouse.neural._lstm import FastLSTM
+
+# A weight, its gradient, two optimizer moments and the copies that are made of them, in float32.
+_TRAINING_BYTES_PER_WEIGHT = 32
+
+
+def layer_sizes(sizes: Any, name: str, *, allow_none: bool = False) -> tuple[int, ...]:
+    """An int or a sequence of ints as a tuple; `allow_none` lets the sequence be empty."""
+    found = tuple(sizes) if isinstance(sizes, tuple | list) else (sizes,)
+    if not (found or allow_none) or not all(isinstance(n, Integral) and n > 0 for n in found):
+        raise ValueError(f"{name} must be a positive integer or a tuple of them; got {sizes!r}.")
+    return tuple(map(int, found))
+
+
+def require_room_to_train(n_weights: int) -> None:
+    require_memory(
+        n_weights * _TRAINING_BYTES_PER_WEIGHT,
+        f"Training a network of {n_weights:,} weights",
+        "Use fewer units.",
+    )
+
+
+def count_dense_weights(*widths: int) -> int:
+    return sum((n_in + 1) * n_out for n_in, n_out in pairwise(widths))
+
+
+def count_lstm_weights(*widths: int) -> int:
+    return sum((n_in + units + 1) * 4 * units for n_in, units in pairwise(widths))
+
+
+def stack_lstms(sequences: Any, units: Sequence[int], dropout: float = 0.0) -> Any:
+    """The last state of a stack of LSTM layers."""
+    for depth, size in enumerate(units, start=1):
+        sequences = FastLSTM(size, return_sequences=depth < len(units))(sequences)
+        if dropout:
+            sequences = layers.Dropout(dropout)(sequences)
+    return sequences
+
+
+def _output_layer(meta: Mapping[str, Any], activation: Any) -> Any:
+    n_classes = meta.get("n_classes_")
+    if n_classes is None:
+        return layers.Dense(meta["n_outputs_"], activation)
+    if meta["target_type_"] == "binary":
+        return layers.Dense(1, activation or "sigmoid")
+    is_multilabel = meta["target_type_"] == "multilabel-indicator"
+    return layers.Dense(n_classes, activation or ("sigmoid" if is_multilabel else "softmax"))
+
+
+def build_ann(
+    meta: Mapping[str, Any],
+    hidden_units: int | Sequence[int] = (100, 100, 100),
+    activation: Any = "relu",
+    dropout: float = 0.0,
+    output_activation: Any = None,
+) -> keras.Model:
+    """Build a dense network for a `KerasRegressor` or a `KerasClassifier`.
+
+    The model is not compiled, so the wrapper's ``loss`` and ``optimizer`` apply.
+
+    Parameters
+    ----------
+    meta : dict
+        What the wrapper has learned about the data. The wrapper passes it.
+    hidden_units : int or tuple of int, default=(100, 100, 100)
+        The width of each hidden layer.
+    activation : str or callable, default="relu"
+        The activation of the hidden layers.
+    dropout : float, default=0.0
+        The dropout rate after each hidden layer.
+    output_activation : str or callable, optional
+        By default linear for a regressor, and sigmoid or softmax for a classifier.
+
+    Returns
+    -------
+    keras.Model
+
+    Examples
+    --------
+    >>> build_ann({"n_features_in_": 18, "n_outputs_": 1}, hidden_units=(100, 100)).count_params()
+    12101
+    """
+    sizes = layer_sizes(hidden_units, "hidden_units", allow_none=True)
+    require_room_to_train(count_dense_weights(meta["n_features_in_"], *sizes))
+    stack = [keras.Input((meta["n_features_in_"],))]
+    for size in sizes:
+        stack.append(layers.Dense(size, activation))
+        if dropout:
+            stack.append(layers.Dropout(dropout))
+    return keras.Sequential([*stack, _output_layer(meta, output_activation)])
+
+
+def build_lstm(
+    meta: Mapping[str, Any],
+    units: int | Sequence[int] = (30, 42),
+    n_channels: int = 1,
+    output_activation: Any = None,
+    dropout: float = 0.0,
+) -> keras.Model:
+    """Build a stack of LSTM layers that reads the windows of a `LagWindower`.
+
+    The model is not compiled, so the wrapper's ``loss`` and ``optimizer`` apply.
+
+    Parameters
+    ----------
+    meta : dict
+        What the wrapper has learned about the data. The wrapper passes it.
+    units : int or tuple of int, default=(30, 42)
+        The size of each LSTM layer.
+    n_channels : int, default=1
+        The number of columns for each step. X has the oldest step first, with its channels side
+        by side. A 3-D X of ``(rows, steps, channels)`` is taken as it is.
+    output_activation : str or callable, optional
+        By default linear for a regressor, and sigmoid or softmax for a classifier.
+    dropout : float, default=0.0
+        The dropout rate after each LSTM layer.
+
+    Returns
+    -------
+    keras.Model
+
+    Examples
+    --------
+    >>> build_lstm({"n_features_in_": 18, "n_outputs_": 1}, units=8, n_channels=2).input_shape
+    (None, 18)
+    """
+    sizes = layer_sizes(units, "units")
+    shape = tuple(meta.get("X_shape_", (None, meta["n_features_in_"]))[1:])
+    if len(shape) == 2:
+        n_channels = shape[1]
+    if not isinstance(n_channels, Integral) or n_channels < 1 or math.prod(shape) % n_channels:
+        raise ValueError(
+            f"n_channels must be a positive integer that divides the {shape[0]} columns of X; "
+            f"got {n_channels!r}."
+        )
+    require_room_to_train(count_lstm_weights(n_channels, *sizes))
+    inputs = keras.Input(shape)
+    sequences = layers.Reshape((math.prod(shape) // n_channels, int(n_channels)))(inputs)
+    state = stack_lstms(sequences, sizes, dropout)
+    return keras.Model(inputs, _output_layer(meta, output_activation)(state))

@@ -1,0 +1,55 @@
+"""Seed the generators that Keras draws from, and leave them as they were."""
+
+import random
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from copy import deepcopy
+from numbers import Integral
+
+import numpy as np
+from keras.src.backend.common import global_state
+from keras.src.random.seed_generator import GLOBAL_SEED_GENERATOR
+from tensorflow.python.eager import context
+
+# The generators are process-wide, so only one thread at a time may build or trace a model.
+_LOCK = threading.RLock()
+
+
+def resolve_seed(random_state: object) -> int | None:
+    """The integer that `random_state` stands for. A generator is read, not advanced."""
+    if random_state is None:
+        return None
+    if isinstance(random_state, np.random.RandomState | np.random.Generator):
+        return int.from_bytes(deepcopy(random_state).bytes(4), "little") >> 1
+    if isinstance(random_state, Integral) and 0 <= int(random_state) < 2**32:
+        return int(random_state)
+    raise ValueError(
+        "random_state must be None, an integer from 0 to 2**32 - 1 or a NumPy generator; "
+        f"got {random_state!r}."
+    )
+
+
+@contextmanager
+def seeded(seed: int | None) -> Iterator[None]:
+    """Have sole use of the global generators, started from `seed` unless that is None."""
+    with _LOCK:
+        if seed is None:
+            yield
+            return
+        # tf.random.set_seed would rewind the caller's stream and empty the kernel cache.
+        eager = context.context()
+        tensorflow_state = eager._seed, getattr(eager, "_rng", None)
+        keras_state = global_state.get_global_attribute(GLOBAL_SEED_GENERATOR)
+        python_state, numpy_state = random.getstate(), np.random.get_state()  # noqa: NPY002
+        try:
+            eager._seed, eager._rng = seed, random.Random(seed)
+            global_state.set_global_attribute(GLOBAL_SEED_GENERATOR, None)
+            random.seed(seed)
+            np.random.seed(seed)  # noqa: NPY002
+            yield
+        finally:
+            eager._seed, eager._rng = tensorflow_state
+            global_state.set_global_attribute(GLOBAL_SEED_GENERATOR, keras_state)
+            random.setstate(python_state)
+            np.random.set_state(numpy_state)  # noqa: NPY002
