@@ -160,7 +160,7 @@ class LagWindower(TransformerMixin, BaseEstimator):
             return self._like_input(X.table, X.X)
         X = as_table(X)
         batch = self._read(X)
-        rows = self._add_history(batch.rows, batch.names)
+        rows = self._add_history(X, batch)
         return self._windows(X, batch, rows, self._place(rows, batch, self._reach))
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
@@ -217,8 +217,8 @@ class LagWindower(TransformerMixin, BaseEstimator):
             )
         if channels.has_duplicates:
             raise ValueError(
-                f"A channel can appear once, but {channels[channels.duplicated()][0]!r} is repeated "
-                "among columns, known and the calendar. List it once, or rename it."
+                f"A channel can appear once, but {channels[channels.duplicated()][0]!r} is "
+                "repeated among columns, known and the calendar. List it once, or rename it."
             )
 
     def _note_target(self, X: Any, y: Any, labels: list[int]) -> None:
@@ -240,21 +240,27 @@ class LagWindower(TransformerMixin, BaseEstimator):
     def _values(self, X: Any) -> np.ndarray:
         return read_numbers(X, self.lagged_ + self.known_, _NOT_NUMBERS)
 
+    def _labels_of(self, X: Any) -> Labels:
+        labels = Labels(**self.labels_)
+        counts_rows = self.axis_["clock"] == "integer" and self.axis_["step"] == 1
+        if counts_rows and labels.time == ("index", 0) and not isinstance(X, pd.DataFrame):
+            return labels._replace(time=None)
+        return labels
+
     def _read(self, X: Any) -> Batch:
         check_columns(self, X, reset=False)
-        labels, axis = Labels(**self.labels_), TimeAxis(**self.axis_)
-        if axis.clock == "integer" and labels.time == ("index", 0) and isinstance(X, np.ndarray):
-            labels, axis = labels._replace(time=None), TimeAxis("integer")
+        labels, axis = self._labels_of(X), TimeAxis(**self.axis_)
         series, names = read_series(X, labels)
         times = read_times(X, labels, series)
         if axis.clock == "integer" and self.freq is None and numbers_rows(X, labels.time):
             checks.check_row_numbers(times, axis.step)
         return Batch(Rows(series, *axis.locate(times), self._values(X)), times, names)
 
-    def _add_history(self, rows: Rows, names: np.ndarray) -> Rows:
-        if self.history_ is None:
-            return rows
-        return windows.add_history(rows, Rows(**self.history_), match_series(names, self.series_))
+    def _add_history(self, X: Any, batch: Batch) -> Rows:
+        if self.history_ is None or self._labels_of(X).time is None:
+            return batch.rows
+        fitted_series = match_series(batch.names, self.series_)
+        return windows.add_history(batch.rows, Rows(**self.history_), fitted_series)
 
     def _place(self, rows: Rows, batch: Batch, reach: int) -> Line:
         try:

@@ -146,7 +146,7 @@ def _refuse_non_numbers(column: Any, label: Any, fix: str) -> None:
     raise ValueError(problem)
 
 
-def like_input(values: np.ndarray, names: Sequence[Any], X: Any) -> Any:
+def like_input(values: np.ndarray, names: Any, X: Any) -> Any:
     """`values` in the kind of table that X is, under X's index."""
     if isinstance(X, np.ndarray):
         return values

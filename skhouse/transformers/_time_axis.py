@@ -66,10 +66,11 @@ class TimeAxis(NamedTuple):
         """Times as int64 on this axis's clock."""
         if self.clock == "integer":
             return times.to_numpy()
-        if self.clock != "elapsed" and times.tz is not None:
-            times = times.tz_convert(self.zone or times.tz).tz_localize(None)
+        if times.tz is not None:
+            zone = None if self.clock == "elapsed" else self.zone or times.tz
+            times = times.tz_convert(zone).tz_localize(None)
         unit = "M" if self.clock == "month" else self.resolution
-        return times.values.astype(f"M8[{unit}]", copy=False).view(np.int64)
+        return times.to_numpy().astype(f"M8[{unit}]", copy=False).view(np.int64)
 
     def local_times(self, index: np.ndarray, phase: np.ndarray, zone: Any) -> np.ndarray:
         """What the wall clock shows at each step, as datetime64; `zone` is that of the batch."""
@@ -77,7 +78,7 @@ class TimeAxis(NamedTuple):
         if self.clock != "elapsed" or self.zone is None:
             return moments
         utc = pd.DatetimeIndex(moments, tz="UTC")
-        return utc.tz_convert(self.zone or zone).tz_localize(None).values
+        return utc.tz_convert(self.zone or zone).tz_localize(None).to_numpy()
 
     def times(self, index: np.ndarray, phase: np.ndarray, zone: Any) -> pd.Index:
         """The inverse of `locate`, in the given zone."""
@@ -104,7 +105,7 @@ class TimeAxis(NamedTuple):
         unit = f"M8[{self.resolution}]"
         if self.clock == "month":
             days = _day_in_month((index * self.step + phase).view("M8[M]"), self.day_of_month)
-            return days.astype(unit) + np.timedelta64(self.time_of_day, self.resolution)
+            return (days.view(np.int64) * self.day + self.time_of_day).view(unit)
         if self.clock == "business":
             rest, time_of_day = np.divmod(phase, self.day)
             count = index * self.step + rest.clip(0)

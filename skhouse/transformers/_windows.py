@@ -134,10 +134,10 @@ def last_rows(rows: Rows, line: Line, reach: int) -> Rows:
         counts = np.maximum(counts.clip(max=reach + 1), np.bincount(rows.series[recent]))
     else:
         counts = counts.clip(max=reach + 1)
-    return rows.take(order[_ranges(ends - counts, counts)])
+    return rows.take(order[ranges(ends - counts, counts)])
 
 
-def _ranges(starts: np.ndarray, counts: np.ndarray) -> np.ndarray:
+def ranges(starts: np.ndarray, counts: np.ndarray) -> np.ndarray:
     """Several ``arange(start, start + count)``, joined."""
     return np.arange(counts.sum()) + np.repeat(starts - counts.cumsum() + counts, counts)
 
@@ -150,7 +150,7 @@ def add_history(rows: Rows, history: Rows, fitted_series: np.ndarray) -> Rows:
     starts = np.searchsorted(history.series, fitted_series)
     counts = np.searchsorted(history.series, fitted_series, side="right") - starts
     series = np.repeat(np.arange(len(counts)), counts)
-    past = history.take(_ranges(starts, counts))._replace(series=series)
+    past = history.take(ranges(starts, counts))._replace(series=series)
     first = extreme_by_series(rows.steps, rows.series, np.minimum)
     earlier = past.steps < first[series]
     if (level := past.steps == first[series]).any():

@@ -1,0 +1,95 @@
+"""Take a model apart at its windower, so that each side can run without the other."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from sklearn.compose import TransformedTargetRegressor
+from sklearn.pipeline import Pipeline
+from sklearn.utils.validation import check_is_fitted
+
+from skhouse.transformers import LagWindower
+from skhouse.transformers._lag_windower import ReadyWindows
+
+
+class Parts(NamedTuple):
+    """A fitted model as the steps before its windower, the windower, and the steps after it."""
+
+    before: list[Any]
+    windower: LagWindower
+    after: list[Any]
+    # Of the target regressors around the windower, innermost first.
+    target_transformers: list[Any]
+
+    def prepare(self, X: Any) -> Any:
+        """Rows as the windower sees them."""
+        for step in self.before:
+            X = step.transform(X)
+        return X
+
+    def predict(self, windows: np.ndarray, prepared: Any) -> np.ndarray:
+        """Predictions of shape (n_rows,), in y's units, from the windows of prepared rows."""
+        table = self.windower.transform(ReadyWindows(windows, prepared))
+        for step in self.after[:-1]:
+            table = step.transform(table)
+        predicted = np.asarray(self.after[-1].predict(table), dtype=np.float64)
+        if predicted.size != len(windows):
+            raise ValueError(
+                f"The model must predict one value for each row, but gave shape {predicted.shape} "
+                f"for {len(windows)} rows. Fit a model for each target."
+            )
+        return self.unscale(predicted.ravel())
+
+    def unscale(self, y: np.ndarray) -> np.ndarray:
+        """A target as the windower's pipeline sees it, in the units that the user gave."""
+        for transformer in self.target_transformers:
+            y = np.asarray(transformer.inverse_transform(y[:, None]), dtype=np.float64).ravel()
+        return y
+
+
+def _windowers(model: Any) -> list[LagWindower]:
+    inside = model.get_params(deep=True).values() if hasattr(model, "get_params") else ()
+    return [part for part in (model, *inside) if isinstance(part, LagWindower)]
+
+
+def _flatten(model: Any, fitted: bool) -> tuple[list[Any], list[Any]]:
+    """The steps that a row goes through, and the target transformers around the windower."""
+    if isinstance(model, Pipeline):
+        parts = [_flatten(s, fitted) for _, s in model.steps if s not in (None, "passthrough")]
+        return [s for steps, _ in parts for s in steps], [t for _, found in parts for t in found]
+    is_search = any(hasattr(model, name) for name in ("param_grid", "param_distributions"))
+    if is_search and _windowers(model):
+        if fitted and not hasattr(model, "best_estimator_"):
+            check_is_fitted(model)
+            raise ValueError(
+                "A search must keep its best model, but this one has refit=False. Use refit=True."
+            )
+        return _flatten(model.best_estimator_ if fitted else model.estimator, fitted)
+    if isinstance(model, TransformedTargetRegressor) and _windowers(model):
+        if not fitted:
+            return _flatten(model.regressor, fitted)
+        check_is_fitted(model)
+        steps, transformers = _flatten(model.regressor_, fitted)
+        return steps, [*transformers, model.transformer_]
+    return [model], []
+
+
+def split_model(model: Any, *, fitted: bool = True) -> Parts:
+    """Find the windower inside pipelines, target regressors and searches."""
+    steps, target_transformers = _flatten(model, fitted)
+    places = [place for place, step in enumerate(steps) if isinstance(step, LagWindower)]
+    if hidden := [s for s in steps if not isinstance(s, LagWindower) and _windowers(s)]:
+        raise ValueError(
+            f"The LagWindower must be a step of a pipeline, but it is inside a "
+            f"{type(hidden[0]).__name__}. Make it a step of its own: it chooses its inputs with "
+            "columns= and known=, and an ensemble can follow it."
+        )
+    if len(places) != 1 or places[0] == len(steps) - 1 or not hasattr(steps[-1], "predict"):
+        raise ValueError(
+            "The model needs one LagWindower with a regressor after it, but its steps are "
+            f"{[type(step).__name__ for step in steps]}. Use "
+            "make_pipeline(LagWindower(), regressor)."
+        )
+    (place,) = places
+    if fitted:
+        check_is_fitted(steps[place])
+    return Parts(steps[:place], steps[place], steps[place + 1 :], target_transformers)
