@@ -170,7 +170,7 @@ def _from_true_values(parts: Parts, observed: Observed, y: np.ndarray, test: np.
     line = windower._place(batch.rows, batch, windower._reach)
     grid = windower._grid(batch.rows, line, batch, len(test) * windower.n_lags)
     windows = gather(grid, line.slots[test] - windower._reach, windower.n_lags, by_column=False)
-    predicted = parts.predict(windows, take_rows(observed.prepared, test))
+    predicted = parts.predict(windows, observed.prepared, test)
     persistence = line.spread(y, np.nan)[line.slots[test] - windower.horizon]
     return Scored(test, predicted, persistence, np.full(len(test), windower.horizon))
 

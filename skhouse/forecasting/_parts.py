@@ -1,14 +1,20 @@
 """Take a model apart at its windower, so that each side can run without the other."""
 
+from copy import deepcopy
 from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn.compose import TransformedTargetRegressor
+from sklearn.impute import SimpleImputer
 from sklearn.pipeline import Pipeline
+from sklearn.preprocessing import MinMaxScaler, RobustScaler, StandardScaler
 from sklearn.utils.validation import check_is_fitted
 
 from skhouse.transformers import LagWindower
 from skhouse.transformers._lag_windower import ReadyWindows
+from skhouse.transformers._tables import take_rows
+
+_BLIND_TO_NAMES = (SimpleImputer, MinMaxScaler, RobustScaler, StandardScaler)
 
 
 class Parts(NamedTuple):
@@ -19,6 +25,7 @@ class Parts(NamedTuple):
     after: list[Any]
     # Of the target regressors around the windower, innermost first.
     target_transformers: list[Any]
+    takes_arrays: bool = False
 
     def prepare(self, X: Any) -> Any:
         """Rows as the windower sees them."""
@@ -26,9 +33,11 @@ class Parts(NamedTuple):
             X = step.transform(X)
         return X
 
-    def predict(self, windows: np.ndarray, prepared: Any) -> np.ndarray:
-        """Predictions of shape (n_rows,), in y's units, from the windows of prepared rows."""
-        table = self.windower.transform(ReadyWindows(windows, prepared))
+    def predict(self, windows: np.ndarray, prepared: Any, rows: np.ndarray) -> np.ndarray:
+        """Predictions of shape (n_rows,), in y's units, from the windows of some prepared rows."""
+        table = windows
+        if not self.takes_arrays:
+            table = self.windower.transform(ReadyWindows(windows, take_rows(prepared, rows)))
         for step in self.after[:-1]:
             table = step.transform(table)
         predicted = np.asarray(self.after[-1].predict(table), dtype=np.float64)
@@ -90,6 +99,23 @@ def split_model(model: Any, *, fitted: bool = True) -> Parts:
             "make_pipeline(LagWindower(), regressor)."
         )
     (place,) = places
-    if fitted:
-        check_is_fitted(steps[place])
-    return Parts(steps[:place], steps[place], steps[place + 1 :], target_transformers)
+    parts = Parts(steps[:place], steps[place], steps[place + 1 :], target_transformers)
+    if not fitted:
+        return parts
+    check_is_fitted(parts.windower)
+    return _for_arrays(parts)
+
+
+def _for_arrays(parts: Parts) -> Parts:
+    """Spare a linear model the frames, which take it ten times longer to check than to predict."""
+    *transformers, regressor = parts.after
+    predict = getattr(type(regressor), "predict", None)
+    is_linear = getattr(predict, "__module__", "").startswith("sklearn.linear_model.")
+    if not (is_linear and all(type(step) in _BLIND_TO_NAMES for step in transformers)):
+        return parts
+    copies = deepcopy(parts.after)
+    for step in copies:
+        vars(step).pop("feature_names_in_", None)
+    for step in copies[:-1]:
+        step.set_output(transform="default")
+    return parts._replace(after=copies, takes_arrays=True)

@@ -68,8 +68,8 @@ def roll(
     n_origins, reach, n_lags = len(past), windower._reach, windower.n_lags
     steps = len(future.steps) // n_origins
     prepared = parts.prepare(future.X)
-    values = np.array(windower._values(prepared)).reshape(steps, n_origins, -1)
     fed = inputs.feeds[inputs.target]
+    values = np.array(windower._values(prepared)).reshape(steps, n_origins, len(fed))
     # The target's channels are filled step by step, and can never show its true future.
     values[:, :, fed] = np.nan
     supplied = np.delete(inputs.feeds, inputs.target, axis=0).sum(axis=0) > 0
@@ -90,7 +90,7 @@ def roll(
         active = np.flatnonzero(wanted > step)
         rows = step * n_origins + active
         windows = line[active, step : step + n_lags].reshape(len(active), -1)
-        predicted[step, active] = y = parts.predict(windows, take_rows(prepared, rows))
+        predicted[step, active] = y = parts.predict(windows, prepared, rows)
         if not np.isfinite(y).all():
             raise ValueError(
                 f"Predictions must be finite, but step {step + 1} gave {y[~np.isfinite(y)][0]}. "

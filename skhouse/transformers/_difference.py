@@ -16,10 +16,16 @@ from skhouse.transformers._tables import (
     find_column,
     input_names,
     read_numbers,
+    take_rows,
 )
 
 _DROPPED = {"minuend": (0,), "subtrahend": (1,), "both": (0, 1), None: ()}
-_NOT_NUMBERS = "Convert it with pd.to_numeric, or choose another column."
+
+
+def _read(X: Any, positions: list[int]) -> list[np.ndarray]:
+    """Check columns one at a time, which copies none that is float64."""
+    fix = "Convert it with pd.to_numeric, or choose another column."
+    return [read_numbers(X, [position], fix)[:, 0] for position in positions]
 
 
 def _as_frame(X: Any, names: list[str]) -> nw.DataFrame:
@@ -42,13 +48,15 @@ def _as_input(frame: nw.DataFrame, X: Any) -> Any:
 def _widen(frame: nw.DataFrame, names: list[str]) -> list[nw.Series]:
     """Two columns in a type that holds their sum and their difference."""
     positions = [frame.columns.index(name) for name in names]
-    values = read_numbers(frame.to_native(), positions, _NOT_NUMBERS)
+    values = _read(frame.to_native(), positions)
     columns = [frame[name] for name in names]
     whole = all(column.dtype.is_integer() or column.dtype == nw.Boolean for column in columns)
-    wide = nw.Int64 if whole and not (np.abs(values) >= 2.0**62).any() else nw.Float64
+    wide = (
+        nw.Int64 if whole and not any((np.abs(v) >= 2.0**62).any() for v in values) else nw.Float64
+    )
     for place, column in enumerate(columns):
         if column.dtype == nw.Object:  # Numbers among None or pd.NA, which pandas will not cast.
-            floats = pd.Series(values[:, place], index=column.to_native().index)
+            floats = pd.Series(values[place], index=column.to_native().index)
             columns[place] = nw.from_native(floats, series_only=True)
     return [column if column.dtype == wide else column.cast(wide) for column in columns]
 
@@ -132,13 +140,13 @@ class DifferenceFeature(TransformerMixin, BaseEstimator):
                 f"minuend and subtrahend must differ, but both are {self.minuend!r}. "
                 "Name two columns."
             )
-        read_numbers(X, self.operands_, _NOT_NUMBERS)
+        _read(X, self.operands_)
         *kept, name = self.get_feature_names_out()
         if name in kept:
             raise ValueError(
                 f"The new column needs a name of its own, but X has {name!r}. Pass another name=."
             )
-        frame = _as_frame(X[:1], input_names(self))
+        frame = _as_frame(take_rows(X, slice(1)), input_names(self))
         dtypes = [frame[:, position].dtype for position in self.operands_]
         self.dtypes_ = [
             str(dtype) if dtype.is_integer() or dtype.is_float() or dtype == nw.Boolean else None
@@ -155,7 +163,8 @@ class DifferenceFeature(TransformerMixin, BaseEstimator):
         minuend, subtrahend = _widen(frame, [names[position] for position in self.operands_])
         frame = frame.with_columns((minuend - subtrahend).alias(name := self._name(names)))
         dropped = [names[position] for position in self._dropped() if names[position] != name]
-        frame = frame.drop(dropped)
+        if dropped:
+            frame = frame.drop(dropped)
         if name in names:
             frame = frame[:, self.get_feature_names_out().tolist()]
         return _as_input(frame, X)

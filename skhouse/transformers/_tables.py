@@ -126,6 +126,8 @@ def read_numbers(X: Any, positions: Sequence[int], fix: str) -> np.ndarray:
 
 def _read_plain_numbers(X: Any, positions: list[int]) -> np.ndarray | None:
     """Read all the columns in one call where their types allow it."""
+    if len(positions) == 1 and holds_numbers(column := get_column(X, positions[0])):
+        return to_floats(column)[:, None]
     whole = positions == list(range(X.shape[1]))
     if isinstance(X, np.ndarray) and X.dtype.kind in "biuf":
         return np.asarray(X if whole else X[:, positions], dtype=np.float64)

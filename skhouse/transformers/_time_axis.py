@@ -265,7 +265,7 @@ def _candidates(axis: TimeAxis, before: pd.Index, after: pd.Index) -> list[tuple
         counts = np.bincount(weekdays, minlength=7)
         weekmask = "".join(str(int(count > counts.max() / 10)) for count in counts)
         # Any working week but the usual one must show itself several times.
-        if len(after) < 15:
+        if len(after) < 25:
             weekmask = "1111111" if counts[5:].any() else _WEEKDAYS
         found.append((axis._replace(clock="business", weekmask=weekmask), 0))
     return found

@@ -11,6 +11,7 @@ from sklearn.linear_model import Ridge
 from sklearn.model_selection import GridSearchCV, TimeSeriesSplit
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
+from sklearn.tree import DecisionTreeRegressor
 
 from skhouse import DifferenceFeature, LagWindower, TargetMinMaxScaler, backtest, forecast
 from tests.forecasting.series import autoregressive, panel, ridge, row_by_row, with_weather
@@ -27,6 +28,9 @@ def as_frames(step):
 KNOWN = ["heat", "holiday"]
 MODELS = {
     "known": ridge(known=KNOWN),
+    "no feedback": ridge(columns=[], known=KNOWN),
+    "calendar alone": ridge(columns=[], calendar=True),
+    "trees": make_pipeline(LagWindower(3, known=KNOWN), DecisionTreeRegressor(random_state=0)),
     "horizon": ridge(known=KNOWN, horizon=3, calendar=True),
     "target around": scaled_target(ridge(known=KNOWN)),
     "target last": make_pipeline(
@@ -175,8 +179,11 @@ def test_one_call_for_each_step_with_named_columns():
 
 
 @pytest.mark.parametrize("container", ["pandas", "polars"])
-def test_set_output_is_honoured(container):
+@pytest.mark.parametrize("regressor", [Ridge(), DecisionTreeRegressor(random_state=0)])
+def test_set_output_is_honoured_and_the_model_is_left_alone(container, regressor):
     X = autoregressive().to_numpy()
-    expected = forecast(ridge().fit(X, X[:, 0]), X, 3)
-    model = ridge().set_output(transform=container).fit(X, X[:, 0])
+    model = ridge().set_params(ridge=regressor)
+    expected = forecast(model.fit(X, X[:, 0]), X, 3)
+    model.set_output(transform=container).fit(X, X[:, 0])
     assert_frame_equal(forecast(model, X, 3), expected)
+    assert model[-1].feature_names_in_[-1] == "x0_lag1"

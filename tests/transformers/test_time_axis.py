@@ -52,7 +52,7 @@ def test_steps_agree_with_date_range(freq, zone, start, dropped, unit, told):
         pd.period_range("2020Q1", periods=9, freq="Q-MAR"),
         pd.period_range("2020-01-01", periods=9, freq="W"),
         pd.Index(pd.date_range("2020-02-25", periods=9).date),
-        pd.date_range("2020-03-25", periods=9, tz=tz.gettz("Europe/Berlin")),
+        pd.date_range("2020-03-25", periods=9).tz_localize(tz.tzoffset(None, 3600)),
         pd.date_range("2020-03-25", periods=9, tz="UTC").tz_convert("Europe/Berlin"),
         pd.date_range("2020-03-28", periods=9, freq="6h").tz_localize("Europe/Berlin"),
         pd.date_range("2020", periods=9, freq="7ns", unit="ns"),
