@@ -21,6 +21,7 @@ from skhouse.transformers._window_checks import check_count
 from skhouse.transformers._windows import gather, ranges
 
 _BYTES_PER_RESULT_ROW = 160
+_BEYOND_ANY_FOLD = 2**62
 
 
 class Scored(NamedTuple):
@@ -84,7 +85,7 @@ def backtest(
     2024-01-29              5.0        5.0          1.0     1     1
     2024-01-30              9.0        9.0          1.0     1     2
     """
-    stride = _check_steps(steps, stride)
+    steps, stride = _check_steps(steps, stride)
     windower = split_model(model, fitted=False).windower
     X = as_table(X)
     target = _read_target(X, y)
@@ -115,14 +116,14 @@ def backtest(
     return make_result(take_rows(X, rows), labels, times[rows], columns, kind)
 
 
-def _check_steps(steps: int | None, stride: int | None) -> int:
+def _check_steps(steps: int | None, stride: int | None) -> tuple[int | None, int]:
     if steps is None:
         if stride is not None:
             raise ValueError(f"stride={stride!r} needs steps, but that is None. Pass both.")
-        return 1
+        return None, 1
     check_count(steps, "steps", "Leave it out to predict each row from true values.")
     check_count(steps if stride is None else stride, "stride")
-    return int(stride or steps)
+    return min(int(steps), _BEYOND_ANY_FOLD), min(int(stride or steps), _BEYOND_ANY_FOLD)
 
 
 def _read_target(X: Any, y: Any) -> np.ndarray:

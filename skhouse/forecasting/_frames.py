@@ -19,7 +19,7 @@ def with_times(X: Any, source: Source, times: pd.Index) -> Any:
     times = _like_index(times, read_label(X, source))
     if where == "column":
         return with_column(X, key, np.array(times) if isinstance(X, np.ndarray) else times.array)
-    levels = [X.index.get_level_values(level) for level in range(X.index.nlevels)]
+    levels = [read_label(X, ("index", level)) for level in range(X.index.nlevels)]
     levels[key] = times
     return X.set_axis(_make_index(levels, X.index.names))
 

@@ -14,6 +14,8 @@ from skhouse.transformers._time_axis import TimeAxis
 
 # Labels, positions and results take about this many 8-byte values for each predicted row.
 _BOOKKEEPING = 16
+# Dates wrap around silently if they go far enough.
+_MOST_YEARS = 5_000
 
 
 class Future(NamedTuple):
@@ -25,7 +27,7 @@ class Future(NamedTuple):
 
 
 def require_room(parts: Parts, X: Any, n_origins: int, steps: int) -> None:
-    """Refuse forecasts that cannot fit in memory."""
+    """Refuse forecasts that cannot fit in memory, or in the calendar."""
     windower = parts.windower
     n_channels = len(windower.lagged_) + len(windower.known_) + 2 * len(windower.cycles_)
     per_step = 2 * X.shape[1] + 2 * n_channels + _BOOKKEEPING
@@ -34,6 +36,12 @@ def require_room(parts: Parts, X: Any, n_origins: int, steps: int) -> None:
         f"Forecasting {steps:,} steps from {n_origins:,} origin(s)",
         "Ask for fewer steps or series; in a backtest, raise stride.",
     )
+    axis = TimeAxis(**windower.axis_)
+    if axis.clock != "integer" and steps * axis.step_in_days > 365 * _MOST_YEARS:
+        raise ValueError(
+            f"A forecast can reach {_MOST_YEARS:,} years ahead, but {steps:,} steps of "
+            f"{axis.describe()} go further. Ask for fewer steps."
+        )
 
 
 def make_future(

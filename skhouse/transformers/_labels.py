@@ -74,7 +74,11 @@ def _guess_time(X: Any, groups: list[Source]) -> Source | None:
             f"One level of the index must be the time, but none of {list(X.index.names)} holds "
             "dates. Name it with time= and the others with group=, or pass time=False."
         )
-    if not levels or samples[levels[0]].dtype.kind not in "iu":
+    if not levels:
+        return None
+    if (kind := samples[levels[0]].dtype.kind) not in "iu":
+        if kind in "fm":
+            _require_even_spacing(read_label(X, levels[0]))
         return None
     if groups and numbers_rows(X, levels[0]) and X.index.is_unique:
         # Numbers that run across all series are no times of any of them.
@@ -88,9 +92,23 @@ def numbers_rows(X: Any, source: Source | None) -> bool:
     return source == ("index", 0) and X.index.name is None and X.index.dtype.kind in "iu"
 
 
+def _require_even_spacing(index: pd.Index) -> None:
+    """Refuse floats or durations whose gaps row order would close."""
+    gaps = np.diff(index.unique().to_numpy()).astype(np.float64)
+    if len(gaps) and not np.allclose(gaps, abs(gaps[0]), rtol=0.05, atol=0):
+        raise ValueError(
+            f"An index of {index.dtype} must rise evenly to stand for row order, but this one does "
+            "not. Convert it to dates or integers, or pass time=False to go by row order anyway."
+        )
+
+
+def first_out_of_order(times: pd.Index) -> int | None:
+    """The first row that is earlier than the one before it."""
+    return None if times.is_monotonic_increasing else int(np.argmax(times[1:] < times[:-1])) + 1
+
+
 def _require_ordered_index(index: pd.Index) -> None:
-    if not index.is_monotonic_increasing:
-        row = int(np.argmax(index[1:] < index[:-1])) + 1
+    if row := first_out_of_order(index):
         raise ValueError(
             f"An integer index serves as the time, so it must be in order, but {index[row]} "
             f"follows {index[row - 1]}. Sort with X.sort_index() and split without shuffling "
@@ -113,7 +131,10 @@ def read_label(X: Any, source: Source) -> pd.Index:
                 f"X needs the index that gave its times or series at fit, but this "
                 f"{type(X).__name__} lacks it. Pass a pandas frame indexed like the training data."
             )
-        return X.index.get_level_values(key)
+        if (n_levels := X.index.nlevels) == 1:
+            return X.index
+        # Without the names, since pandas takes an integer name before a position.
+        return X.index.set_names([None] * n_levels).get_level_values(key)
     column = get_column(X, key)
     if not isinstance(column, nw.Series):
         return pd.Index(column.astype(float) if column.dtype == np.float16 else column)
@@ -121,6 +142,8 @@ def read_label(X: Any, source: Source) -> pd.Index:
         utc = column.dt.convert_time_zone("UTC").dt.replace_time_zone(None)
         return pd.DatetimeIndex(utc.to_numpy(), tz="UTC").tz_convert(zone)
     values = column.to_numpy()
+    if values.ndim > 1:  # Structs and fixed-size lists.
+        values = np.fromiter(column, dtype=object)
     return pd.Index(values, dtype=object if values.dtype == object else None)
 
 

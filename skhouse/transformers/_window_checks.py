@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from skhouse.transformers._labels import first_out_of_order
 from skhouse.transformers._windows import Line, Rows, extreme_by_series
 
 
@@ -19,8 +20,7 @@ def check_count(value: Any, name: str, fix: str = "") -> None:
 
 def check_time_order(times: pd.Index) -> None:
     """Refuse training rows that a splitter would cut anywhere but between past and future."""
-    if not times.is_monotonic_increasing:
-        row = int(np.argmax(times[1:] < times[:-1])) + 1
+    if row := first_out_of_order(times):
         raise ValueError(
             f"Rows must be in time order at fit, across all series, but row {row} ({times[row]}) "
             f"follows {times[row - 1]}: a split by position would train on the future. Sort X and "

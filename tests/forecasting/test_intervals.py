@@ -20,6 +20,18 @@ def test_the_band_is_the_conformal_rank_of_each_step_and_series():
         assert_allclose(row[["lower", "upper"]], row["predicted"] + np.array([-width, width]))
 
 
+def test_an_array_panel_gets_the_band_of_its_frame():
+    def band(X, y, **labels):
+        model = ridge(**labels)
+        errors = backtest(model, X, y, steps=2)
+        return forecast(model.fit(X, y), X, 2, calibration=errors)
+
+    X = panel()
+    assert_allclose(
+        band(X.to_numpy(), X["load"], time=0, group=2), band(X, X["load"], group="shop")
+    )
+
+
 @pytest.mark.parametrize("memory", [0.8, 1.0], ids=["autoregressive", "random walk"])
 def test_coverage_at_the_first_and_the_last_step(memory):
     series = [autoregressive(612, memory, seed).assign(shop=seed) for seed in range(500)]

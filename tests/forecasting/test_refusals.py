@@ -95,6 +95,12 @@ def test_models_that_cannot_be_fed_back(model, y, message):
         forecast(model.fit(PAST, y), PAST, 4, future=FUTURE)
 
 
+def test_dates_beyond_the_calendar():
+    yearly = autoregressive(30, freq="YS")
+    with pytest.raises(ValueError, match="5,000 years"):
+        forecast(ridge().fit(yearly, yearly["load"]), yearly, 6_000)
+
+
 def test_an_unfitted_model():
     with pytest.raises(NotFittedError):
         forecast(ridge(), X, 3)

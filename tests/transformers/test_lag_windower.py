@@ -85,12 +85,13 @@ def test_ways_to_label_a_panel(arrange, group):
 
 def test_polars_with_a_text_column_and_then_reordered():
     X = pl.from_pandas(hourly(note="n").rename_axis("time").reset_index())
+    X = X.with_columns(nested=pl.struct("s", twice=2 * pl.col("s")))
     windower = LagWindower(2, columns="s")
     out = windower.fit_transform(X)
     assert out.schema == {"s_lag2": pl.Float64, "s_lag1": pl.Float64}
     assert out.row(5) == (3, 4)
     with pytest.raises(ValueError, match="same order"):
-        windower.transform(X.select("note", "s", "time"))
+        windower.transform(X.select(X.columns[::-1]))
 
 
 def test_untimed_batches_and_a_restarted_index_stand_alone():

@@ -26,6 +26,7 @@ NOISE = np.random.default_rng(0).random(100)
         ({"columns": "s"}, pl.DataFrame({"day": ["3/1/2024"], "s": [1]}), "holds the text"),
         ({}, X.set_axis(X.index.astype(str)), "the index holds the text"),
         ({"time": "t"}, X.assign(t=X["s"] / 2), "dates or whole numbers"),
+        ({}, X[:3].set_axis(pd.to_timedelta([0, 1, 5], unit="s")), "must rise evenly"),
         ({}, FLAT[["s"]][::-1], "integer index.*98 follows 99"),
         ({}, FLAT.assign(time=FLAT["time"].mask(FLAT["s"] == 7)), "row 7 has none"),
         ({}, X.set_axis(X.index + pd.to_timedelta(NOISE, unit="s")), "regular grid"),
