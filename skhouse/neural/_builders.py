@@ -28,7 +28,7 @@ def require_room_to_train(n_weights: int) -> None:
     require_memory(
         n_weights * _TRAINING_BYTES_PER_WEIGHT,
         f"Training a network of {n_weights:,} weights",
-        "Use fewer units.",
+        "Use fewer units or members.",
     )
 
 

@@ -9,9 +9,9 @@ _FLOAT32_MAX = float(np.finfo(np.float32).max)
 
 
 def check_finite(
-    values: np.ndarray, name: str, columns: Any = None, *, allow_nan: bool = False
+    values: np.ndarray, name: str, columns: Any = None, rows: Any = None, *, allow_nan: bool = False
 ) -> None:
-    """Refuse infinity, float32 overflow and (unless allowed) NaN, naming the column."""
+    """Refuse infinity, float32 overflow and (unless allowed) NaN, naming the column and row."""
     if values.dtype.kind != "f" or not values.size:
         return
     low, high = (np.fmin, np.fmax) if allow_nan else (np.minimum, np.maximum)
@@ -22,6 +22,7 @@ def check_finite(
     if not len(bad):
         return
     value, (row, *rest) = values[tuple(bad[0])], bad[0]
+    row = row if rows is None else rows[row]
     if rest:
         name = f"Column {(int(rest[0]) if columns is None else list(columns)[rest[0]])!r} of {name}"
     if np.isnan(value):

@@ -20,9 +20,9 @@ from keras import tree
 
 from skhouse.neural._graph import (
     fingerprint,
-    has_nested_lookup,
     indices_in_range,
     op_types,
+    suits_xla,
     widest_row,
 )
 
@@ -75,12 +75,14 @@ class Step:
     batch_size : int or None
         The number of rows to trace for; None stands for any.
     for_xla : bool
-        Trace for `loop`. Recurrent layers need that known when their gradient is made.
+        Trace for an XLA `loop`. Recurrent layers need that known when their gradient is made.
     """
 
     def __init__(
         self, method: Callable[..., Any], data: Any, batch_size: int | None, for_xla: bool = False
     ) -> None:
+        self.batch_size, self.for_xla = batch_size, for_xla
+        self._any_size: Callable[..., Any] | None = None
         self._specs = [
             tf.TensorSpec((batch_size, *array.shape[1:]), array.dtype)
             for array in tree.flatten(data)
@@ -88,7 +90,7 @@ class Step:
         traced, self.outputs = _trace(method, data, self._specs, for_xla)
         graph, definition = traced.graph, traced.graph.as_graph_def()
         self.op_types = op_types(definition)
-        self.has_nested_lookup = has_nested_lookup(definition)
+        self.suits_xla = for_xla and suits_xla(graph, definition)
         self.widest_row = widest_row(graph) if batch_size is None else None
         self._captures = traced.captured_inputs
         inputs, outputs = ([t.name for t in ends] for ends in (graph.inputs, graph.outputs))
@@ -101,6 +103,11 @@ class Step:
 
     def for_any_batch_size(self, method: Callable[..., Any], data: Any) -> Callable[..., Any]:
         """The same step without XLA, where each new shape would cost a compilation."""
+        if self._any_size is None:
+            self._any_size = self._bind_any_size(method, data)
+        return self._any_size
+
+    def _bind_any_size(self, method: Callable[..., Any], data: Any) -> Callable[..., Any]:
         if "any size" not in self._shared.variants:
             specs = [tf.TensorSpec((None, *spec.shape[1:]), spec.dtype) for spec in self._specs]
             traced, _ = _trace(method, data, specs, for_xla=False)
@@ -112,7 +119,7 @@ class Step:
         return partial(_call, function, [self._captures[i] for i in positions])
 
     def loop(self, capacity: int) -> "Future[Callable[..., Any]]":
-        """Start to compile many steps into one XLA call, beside the caller's other tracing.
+        """Start to compile many steps into one call, beside the caller's other tracing.
 
         The result is called with a step count and ``[capacity, batch, ...]`` arrays. It returns
         the number of steps that it ran, and whether the last had all its indices in range.
@@ -144,12 +151,15 @@ class Step:
                 graph = tf.compat.v1.get_default_graph()
                 batch = [chunk[i] for chunk in chunks]
                 inner = [graph.capture(capture) for capture in captures]
-                return i + 1, self._shared.function.call_flat(*batch, *inner)[0]
+                results = self._shared.function.call_flat(*batch, *inner)
+                return i + 1, results[0] if self.for_xla else True
 
-            return tf.while_loop(lambda i, ok: (i < count) & ok, body, (0, True))
+            return tf.while_loop(
+                lambda i, ok: (i < count) & ok, body, (0, True), parallel_iterations=1
+            )
 
         chunks = [tf.TensorSpec((capacity, *spec.shape), spec.dtype) for spec in self._specs]
-        function = tf.function(loop, jit_compile=True, autograph=False)
+        function = tf.function(loop, jit_compile=self.for_xla, autograph=False)
         traced = function.get_concrete_function(tf.TensorSpec((), tf.int32), *chunks)
         return traced.inference_fn, _positions(traced.captured_inputs, self._captures)
 

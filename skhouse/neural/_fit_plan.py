@@ -12,9 +12,12 @@ from keras import callbacks, tree
 
 from skhouse.neural._compilation import NotCompilable
 
-_BATCH_HOOKS = {
-    kind: [f"on_{stage}batch_{edge}" for stage in stages for edge in ("begin", "end")]
-    for kind, stages in (("train", ("", "train_", "test_")), ("predict", ("predict_",)))
+_SKIPPED_HOOKS = {
+    kind: [f"on_{stage}_{edge}" for stage in stages for edge in ("begin", "end")]
+    for kind, stages in (
+        ("train", ("batch", "train_batch", "test_batch")),
+        ("predict", ("predict", "predict_batch")),
+    )
 }
 _REPLACED_METHODS = {
     "train": ("fit", "evaluate", "make_train_function", "make_test_function"),
@@ -52,7 +55,7 @@ def _needs_every_batch(callback: Any, kind: str) -> bool:
     owners = [callbacks.Callback, callbacks.ProgbarLogger, callbacks.TerminateOnNaN]
     if getattr(callback, "save_freq", None) == "epoch":
         owners += [callbacks.ModelCheckpoint, callbacks.BackupAndRestore]
-    return any(_overrides(callback, hook, *owners) for hook in _BATCH_HOOKS[kind])
+    return any(_overrides(callback, hook, *owners) for hook in _SKIPPED_HOOKS[kind])
 
 
 def require_compilable(model: Any, kind: str, callback_list: list[Any]) -> None:

@@ -28,6 +28,8 @@ _INDEXES_BY_TUPLE = frozenset(
     {"GatherNd", "ResourceGatherNd", "TensorScatterAdd", "TensorScatterUpdate"}
 )
 _INDEXES = _INDEXES_BY_TUPLE | {"GatherV2", "ResourceGather", "SparseSoftmaxCrossEntropyWithLogits"}
+# Inside a loop, XLA takes a convolution's gradient in scalar code, about ten times as slowly.
+_MAX_CONVOLUTION_PRODUCTS = 300_000
 
 
 def fingerprint(definition: Any, inputs: Iterable[str], outputs: Iterable[str]) -> bytes:
@@ -91,9 +93,25 @@ def unfaithful_op(types: set[str]) -> str | None:
     return None
 
 
-def has_nested_lookup(definition: Any) -> bool:
-    """Whether a loop or branch looks up indices, out of the reach of `indices_in_range`."""
-    return any(node.op in _INDEXES for node in _nested_nodes(definition))
+def suits_xla(graph: Any, definition: Any) -> bool:
+    """Whether a step is both safe and quicker in an XLA loop than in a plain one."""
+    # A lookup inside a loop or a branch is out of the reach of `indices_in_range`.
+    if any(
+        node.op in _INDEXES or _is_kernel_gradient(node.op) for node in _nested_nodes(definition)
+    ):
+        return False
+    n_products = 0
+    for op in graph.get_operations():
+        if _is_kernel_gradient(op.type):
+            kernel, gradient = op.outputs[0].shape, op.inputs[2].shape
+            if not (kernel.is_fully_defined() and gradient.is_fully_defined()):
+                return False
+            n_products += kernel[:-1].num_elements() * gradient.num_elements()
+    return n_products <= _MAX_CONVOLUTION_PRODUCTS
+
+
+def _is_kernel_gradient(op_type: str) -> bool:
+    return "BackpropFilter" in op_type
 
 
 def _index_limit(op: Any) -> Any:

@@ -80,7 +80,9 @@ class FastLSTM(keras.layers.LSTM):
         self, sequences: Any, initial_state: Any = None, mask: Any = None, training: bool = False
     ) -> Any:
         if initial_state is not None or mask is not None or not self._is_plain(sequences):
-            return super().call(sequences, initial_state=initial_state, mask=mask, training=training)
+            return super().call(
+                sequences, initial_state=initial_state, mask=mask, training=training
+            )
         cell, (_, n_steps, width) = self.cell, sequences.shape
         rows = tf.reshape(tf.transpose(sequences, (1, 0, 2)), (-1, width))
         projected = tf.reshape(rows @ cell.kernel + cell.bias, (n_steps, -1, 4 * cell.units))

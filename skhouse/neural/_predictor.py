@@ -56,7 +56,9 @@ def _in_batches(step: Step, arrays: list[np.ndarray], size: int) -> list[np.ndar
         [output.numpy() for output in step(*(array[start : start + size] for array in arrays))]
         for start in range(0, len(arrays[0]), size)
     ]
-    return batches[0] if len(batches) == 1 else list(map(np.concatenate, zip(*batches, strict=True)))
+    return (
+        batches[0] if len(batches) == 1 else list(map(np.concatenate, zip(*batches, strict=True)))
+    )
 
 
 def _in_chunks(step: Step, arrays: list[np.ndarray], batch_size: int) -> list[np.ndarray] | None:
@@ -71,7 +73,7 @@ def _in_chunks(step: Step, arrays: list[np.ndarray], batch_size: int) -> list[np
     for together, expected in zip(outputs, alone, strict=True):
         if len(together) != len(arrays[0]) or together.dtype.kind not in "biuf":
             return None
-        rounding = 1e-5 * np.abs(expected.astype(float)).max(initial=0)
+        rounding = 1e-5 * np.abs(expected[np.isfinite(expected)], dtype=float).max(initial=0)
         if not np.allclose(together[second], expected, rtol=0, atol=rounding, equal_nan=True):
             return None
     return outputs

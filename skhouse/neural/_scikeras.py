@@ -54,9 +54,9 @@ class CompiledWrapper(BaseWrapper):
             return super()._build_keras_model()
 
     def _get_compile_kwargs(self) -> dict[str, Any]:
-        """An optimizer instance serves one model only, and is a parameter that must not change."""
+        """An optimizer instance serves one model only, so a second fit needs a new one."""
         arguments = super()._get_compile_kwargs()
-        if isinstance(self.optimizer, keras.Optimizer):
+        if isinstance(self.optimizer, keras.Optimizer) and self.optimizer.built:
             arguments["optimizer"] = type(self.optimizer).from_config(self.optimizer.get_config())
         return arguments
 
@@ -182,12 +182,15 @@ class CompiledWrapper(BaseWrapper):
         arguments = self._route("predict", self._predict_kwargs, X, kwargs)
         arguments["callbacks"] = kwargs.get("callbacks", self._predict_callbacks)
         outputs = predict(self.model_, X, **arguments)
-        if isinstance(outputs, np.ndarray) and outputs.dtype.kind == "f":
-            if np.isnan(outputs).any():
-                raise ValueError(
-                    "The network predicts NaN: its training diverged, or X is far outside the "
-                    "range that it was trained on."
-                )
+        if (
+            isinstance(outputs, np.ndarray)
+            and outputs.dtype.kind == "f"
+            and np.isnan(outputs).any()
+        ):
+            raise ValueError(
+                "The network predicts NaN: its training diverged, or X is far outside the "
+                "range that it was trained on."
+            )
         return outputs
 
     def _route(self, method: str, names: Any, X: Any, given: dict[str, Any]) -> dict[str, Any]:

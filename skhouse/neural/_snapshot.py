@@ -44,7 +44,7 @@ class CodeInKerasConfig:
 
 @dataclass
 class Snapshot:
-    """A Keras model, optimizer, loss, metric or schedule. Its fields are part of the file format."""
+    """A Keras model, optimizer, loss, metric or schedule. Its fields are in the file format."""
 
     config: str
     custom_objects: dict[str, Any]

@@ -41,28 +41,27 @@ def train(model: Any, x: Any, y: Any, seed: int | None, **arguments: Any) -> Out
         reason = str(refusal)
     else:
         history = _run_epochs(model, plan, training, validation, entropy)
-        how = "in an XLA loop" if training.uses_xla else "as a graph, since XLA would not pay"
-        return Outcome(history, "compiled", f"the training step runs {how}")
+        return Outcome(history, "compiled", f"the training step runs {training.description}")
     with seeded(seed):
         return Outcome(model.fit(x=x, y=y, **arguments).history, "keras", reason)
 
 
 def _prepare(model: Any, plan: FitPlan) -> tuple[Pass, Pass | None]:
-    # The choice of XLA changes rounding, so it never depends on what happens to be cached.
-    def is_worth_xla(data: Any, batch_size: int, n_epochs: int) -> bool:
+    # The choice changes rounding, so it never depends on what happens to be cached.
+    def is_worth_a_loop(data: Any, batch_size: int, n_epochs: int) -> bool:
         n_steps = len(tree.flatten(data)[0]) // batch_size * n_epochs
-        return n_steps >= _passes.MIN_STEPS_FOR_XLA
+        return n_steps >= _passes.MIN_STEPS_FOR_LOOP
 
     if model.built and hasattr(model.optimizer, "build") and not model.optimizer.built:
         model.optimizer.build(model.trainable_variables)
     # Earlier epochs count, so that a long run of partial_fit calls is compiled too.
     n_epochs = plan.epochs.stop
-    use_xla = is_worth_xla(plan.train, plan.batch_size, n_epochs)
-    training = Pass(model, "train", plan.train, plan.batch_size, use_xla)
+    looped = is_worth_a_loop(plan.train, plan.batch_size, n_epochs)
+    training = Pass(model, "train", plan.train, plan.batch_size, looped)
     if plan.validation is None:
         return training, None
-    use_xla = is_worth_xla(plan.validation, plan.validation_batch_size, n_epochs)
-    return training, Pass(model, "test", plan.validation, plan.validation_batch_size, use_xla)
+    looped = is_worth_a_loop(plan.validation, plan.validation_batch_size, n_epochs)
+    return training, Pass(model, "test", plan.validation, plan.validation_batch_size, looped)
 
 
 def _run_epochs(

@@ -54,6 +54,10 @@ class KerasRegressor(wrappers.KerasRegressor, CompiledWrapper):
         tags.regressor_tags = RegressorTags(poor_score=True)  # The score is the user's network's.
         return tags
 
+    def predict_outputs(self, X: Any, **kwargs: Any) -> Any:
+        """The network's outputs as Keras gives them, before they are shaped like y."""
+        return self._predict_raw(X, **kwargs)
+
 
 class KerasClassifier(wrappers.KerasClassifier, CompiledWrapper):
     """Any Keras model as a scikit-learn classifier, trained in a compiled loop.
