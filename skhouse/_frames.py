@@ -1,4 +1,4 @@
-"""Bring arrays and any kind of frame into pandas, for reports and plots."""
+"""Bring arrays and any kind of frame into pandas."""
 
 from typing import Any
 
@@ -43,6 +43,8 @@ def numeric_columns(X: Any) -> pd.DataFrame:
 def _values(column: nw.Series) -> Any:
     if column.dtype == nw.Decimal or (column.dtype == nw.Boolean and column.null_count()):
         return column.cast(nw.Float64).to_numpy()
+    if column.dtype in (nw.Categorical, nw.Enum):
+        return pd.Categorical(column.to_numpy())
     if zone := getattr(column.dtype, "time_zone", None):
         return pd.to_datetime(column.to_numpy(), utc=True).tz_convert(zone)
     return column.to_numpy()

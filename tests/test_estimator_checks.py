@@ -4,16 +4,33 @@ import pytest
 from sklearn.base import clone
 from sklearn.utils import estimator_checks as checks
 
-from skhouse import DifferenceFeature, LagWindower, TargetMinMaxScaler
+from skhouse import (
+    ANNClassifier,
+    ANNRegressor,
+    DifferenceFeature,
+    LagWindower,
+    LSTMRegressor,
+    TargetMinMaxScaler,
+)
 
+QUICK = {"n_members": 1, "epochs": 4, "learning_rate": 0.05, "random_state": 0}
 INSTANCES = [
+    ANNClassifier(16, **QUICK),
+    ANNRegressor(16, **QUICK),
+    LSTMRegressor(2, **QUICK | {"epochs": 1}),
     DifferenceFeature(0, 1),
     LagWindower(2),
     TargetMinMaxScaler(),
 ]
 
 # Class name, then check name, then why it must fail. A check that starts to pass is an error.
+RANDOM_BATCHES = {
+    "check_sample_weight_equivalence_on_dense_data": "repeated rows make other batches and splits"
+}
 EXPECTED_FAILURES = {
+    "ANNClassifier": RANDOM_BATCHES,
+    "ANNRegressor": RANDOM_BATCHES,
+    "LSTMRegressor": RANDOM_BATCHES,
     "LagWindower": {
         "check_methods_sample_order_invariance": "without time labels, row order is the time",
         "check_methods_subset_invariance": "a row's window is made of the rows before it",

@@ -1,0 +1,266 @@
+"""A recurrent network for lag windows, on top of a linear forecast."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import RegressorMixin
+from sklearn.utils import Tags, check_consistent_length
+from sklearn.utils.validation import check_is_fitted
+
+from skhouse._base import all_or_nothing, check_columns
+from skhouse._limits import require_memory
+from skhouse.estimators._columns import as_table, to_matrix
+from skhouse.estimators._network import (
+    MIN_ROWS_TO_HOLD_OUT,
+    NetworkEstimator,
+    Schedule,
+    rows_that_count,
+)
+from skhouse.estimators._targets import (
+    as_columns,
+    check_loss,
+    check_same_scale,
+    read_targets,
+    warn_if_leaked,
+)
+from skhouse.estimators._window_encoder import fit_window_encoder
+from skhouse.estimators._window_layout import find_layout
+from skhouse.neural._builders import layer_sizes
+from skhouse.neural._checks import check_finite
+from skhouse.neural._objective import with_roles
+
+_HEAD_UNITS = (64,)
+# Each pair of columns has a product in the linear fit, which holds about this many such tables.
+_LINEAR_BYTES_PER_PAIR = 8 * 8
+
+
+@dataclass
+class _Residuals:
+    """What the linear forecast leaves for some rows, in units of each row's expected error."""
+
+    inputs: np.ndarray
+    values: np.ndarray
+    weights: np.ndarray
+
+
+def _schedule(n_rows: int) -> Schedule:
+    """Few batch sizes, so that folds share a compilation. Past 100,000 rows, fewer epochs."""
+    for most_rows, epochs, batch_size in ((500, 30, 16), (2000, 30, 32), (6000, 16, 64)):
+        if n_rows < most_rows:
+            return Schedule(epochs, batch_size, 0.005, 0.1)
+    return Schedule(min(max(1_000_000 // n_rows, 2), 10), 128, 0.005, 0.1)
+
+
+class LSTMRegressor(RegressorMixin, NetworkEstimator):
+    """An LSTM that predicts the next value from a lag window, with no tuning.
+
+    A linear forecast, which shrinks towards repeating the last value, follows trends and seasons.
+    The network learns what that leaves, from each window's shape, and counts only as far as it
+    helps on the last rows, which are held out. X and y are scaled inside.
+
+    X is the output of a `LagWindower`, whose column names give the steps and channels, or an array
+    of shape (rows, steps, channels). A missing lag is filled from its own window, preferring the
+    older value; a window with no values gets the training mean.
+
+    Parameters
+    ----------
+    units : int or tuple of int, default=32
+        The size of each LSTM layer.
+    n_channels : int or "auto", default="auto"
+        The number of columns for each step, oldest step first. It is needed only for a 2-D X
+        without lag names, which is otherwise one channel.
+    loss : {"squared_error", "absolute_error", "quantile"}, default="squared_error"
+        Whether to predict the mean, the median or a quantile.
+    quantile : float, default=0.5
+        Which quantile, for ``loss="quantile"``.
+    n_members : int or "auto", default="auto"
+        How many dense heads to average; 4 by default. They share the LSTM layers.
+    epochs, batch_size, learning_rate, random_state, verbose
+        As for `ANNRegressor`.
+    validation_fraction : float, default=0.15
+        The share of rows, at the end, that the network does not train on unless `X_val` is given.
+        They choose the best epoch and `network_share_`. With 0, or under 20 rows, there are none.
+
+    Attributes
+    ----------
+    network_share_ : ndarray of shape (n_targets,)
+        How much of the network's correction is added to the linear forecast, from 0 to 1.
+    model_, history_, wrapper_, n_features_in_, feature_names_in_
+        As for `ANNRegressor`.
+
+    Examples
+    --------
+    >>> import numpy as np, pandas as pd
+    >>> from sklearn.pipeline import make_pipeline
+    >>> from skhouse import LagWindower, LSTMRegressor
+    >>> X = pd.DataFrame({"level": np.arange(200) + 10 * np.sin(np.arange(200))})
+    >>> model = make_pipeline(LagWindower(6), LSTMRegressor(random_state=0))
+    >>> model.fit(X[:150], X["level"][:150]).score(X[150:], X["level"][150:]) > 0.99
+    True
+    """
+
+    def __init__(
+        self,
+        units: int | tuple[int, ...] = 32,
+        *,
+        n_channels: int | str = "auto",
+        loss: str = "squared_error",
+        quantile: float = 0.5,
+        n_members: int | str = "auto",
+        epochs: int | str = "auto",
+        batch_size: int | str = "auto",
+        learning_rate: float | str = "auto",
+        validation_fraction: float = 0.15,
+        random_state: Any = None,
+        verbose: int = 0,
+    ) -> None:
+        self.units = units
+        self.n_channels = n_channels
+        self.loss = loss
+        self.quantile = quantile
+        self.n_members = n_members
+        self.epochs = epochs
+        self.batch_size = batch_size
+        self.learning_rate = learning_rate
+        self.validation_fraction = validation_fraction
+        self.random_state = random_state
+        self.verbose = verbose
+
+    @all_or_nothing
+    def fit(
+        self, X: Any, y: Any, sample_weight: Any = None, X_val: Any = None, y_val: Any = None
+    ) -> Self:
+        """Train on rows in time order. The arguments are those of `ANNRegressor.fit`."""
+        rng = self._start_fit(y, X_val, y_val)
+        loss, units = check_loss(self.loss, self.quantile), layer_sizes(self.units, "units")
+        flat, y, weights = rows_that_count(
+            self._read(X, reset=True), read_targets(y), sample_weight
+        )
+        names, (n_rows, width) = getattr(self, "feature_names_in_", None), flat.shape
+        layout = find_layout((n_rows, *self.window_shape_), names, self.n_channels)
+        n_bytes = _LINEAR_BYTES_PER_PAIR * width**2 + 4 * flat.size
+        require_memory(n_bytes, f"Training on windows of {width:,} values", "Use fewer lags.")
+        warn_if_leaked(flat, y, names)
+        self.target_shape_, y = y.shape[1:], as_columns(y)
+        weights = np.ones(n_rows) if weights is None else weights
+
+        cut = n_rows
+        if X_val is None and self.validation_fraction and n_rows >= MIN_ROWS_TO_HOLD_OUT:
+            cut = max(min(round(n_rows * (1 - self.validation_fraction)), n_rows - 1), 2)
+        self.linear_ = self.encoder_ = fit_window_encoder(flat, layout, y, weights)
+        held_out = None
+        if cut < n_rows:
+            self.encoder_ = fit_window_encoder(flat[:cut], layout, y[:cut], weights[:cut])
+            held_out = self._residuals(flat, y, weights, range(cut, n_rows))
+        elif X_val is not None:
+            flat_val, y_val = self._read(X_val), as_columns(read_targets(y_val, "y_val"))
+            check_consistent_length(flat_val, y_val)
+            check_same_scale(y, y_val, self.linear_.forecast(flat_val, range(len(y_val))))
+            held_out = self._residuals(flat_val, y_val, np.ones(len(y_val)), range(len(y_val)))
+        training = self._residuals(flat, y, weights, range(cut))
+        self._fit_network(training, held_out, units, loss, rng)
+        return self
+
+    def predict(self, X: Any) -> np.ndarray:
+        """Predict float64 values, in the units and the shape of y."""
+        check_is_fitted(self)
+        flat = self._read(X)
+        inputs, scale = self.encoder_.transform(flat, range(len(flat)))
+        correction = self.offset_
+        if self.network_share_.any():
+            correction = correction + self.network_share_ * self._correction(inputs)
+        predicted = self.linear_.forecast(flat, range(len(flat))) + scale * correction
+        return predicted.reshape(-1, *self.target_shape_)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.three_d_array = True
+        return tags
+
+    def _read(self, X: Any, *, reset: bool = False) -> np.ndarray:
+        """X as a 2-D array of numbers."""
+        if isinstance(X, list | tuple) and X and np.ndim(X[0]) == 2:
+            X = np.asarray(X)
+        is_cube = getattr(X, "ndim", 2) == 3
+        table = as_table(np.reshape(X, (len(X), X.shape[1] * X.shape[2])) if is_cube else X)
+        check_columns(self, X if is_cube else table, reset=reset)
+        shape = tuple(X.shape[1:] if is_cube else table.shape[1:])
+        if reset:
+            self.window_shape_ = shape
+        elif shape != self.window_shape_:
+            raise ValueError(f"Each row of X must have shape {self.window_shape_}; got {shape}.")
+        flat = to_matrix(table)
+        check_finite(flat, "X", getattr(table, "columns", None), allow_nan=True)
+        return flat
+
+    def _residuals(
+        self, flat: np.ndarray, y: np.ndarray, weights: np.ndarray, span: range
+    ) -> _Residuals:
+        rows = self.encoder_.usable(flat, span)
+        inputs, scale = self.encoder_.transform(flat, rows)
+        values = (y[rows] - self.encoder_.forecast(flat, rows)) / scale
+        # These weights make the loss that of y's own units again.
+        power = 2 if self.loss == "squared_error" else 1
+        return _Residuals(inputs, values, weights[rows] * (scale**power).mean(1))
+
+    def _fit_network(
+        self,
+        training: _Residuals,
+        held_out: _Residuals | None,
+        units: tuple[int, ...],
+        loss: dict[str, Any],
+        rng: np.random.Generator,
+    ) -> None:
+        n_targets, n_members = training.values.shape[1], int(self._or_auto("n_members", 4))
+        self.offset_ = np.zeros(n_targets)
+        if self.loss != "squared_error":
+            options: Any = {"weights": training.weights, "method": "inverted_cdf"}
+            self.offset_ = np.quantile(training.values, loss["quantile"], axis=0, **options)
+        self.size_ = np.sqrt(np.mean((training.values - self.offset_) ** 2, axis=0))
+        divisor = np.where(self.size_ > 0, self.size_, 1)
+
+        def for_keras(part: _Residuals, scoring: bool) -> tuple[Any, Any, Any]:
+            # After a flawless linear fit, any later error is vast.
+            targets = ((part.values - self.offset_) / divisor).clip(-1e6, 1e6)
+            weights = part.weights / part.weights.mean()
+            return part.inputs, with_roles(targets, n_members, scoring=scoring), weights
+
+        window = self.encoder_.layout.columns.shape
+        network = {
+            "n_members": n_members,
+            "hidden_units": _HEAD_UNITS,
+            "n_outputs": n_targets,
+            "n_embedded": window[1],
+            "window": window,
+            "lstm_units": units,
+            "loss": loss,
+        }
+        scored = held_out and for_keras(held_out, scoring=True)
+        schedule = _schedule(len(training.values))
+        self._train(network, schedule, for_keras(training, scoring=False), scored, rng)
+        self.network_share_ = np.ones(n_targets)
+        if held_out:
+            self.network_share_ = _proven_share(
+                held_out, self._correction(held_out.inputs), self.offset_, loss
+            )
+
+    def _correction(self, inputs: np.ndarray) -> np.ndarray:
+        return self.size_ * self._member_outputs(inputs).mean(1, float)
+
+
+def _proven_share(
+    held_out: _Residuals, correction: np.ndarray, offset: np.ndarray, loss: dict[str, Any]
+) -> np.ndarray:
+    """For each target, the share of the correction whose gain, less half its error, is largest."""
+
+    def losses(share: float) -> np.ndarray:
+        errors, q = held_out.values - offset - share * correction, loss["quantile"]
+        is_squared = loss["kind"] == "squared_error"
+        by_row = errors**2 if is_squared else np.maximum(q * errors, (q - 1) * errors)
+        return held_out.weights[:, None] * by_row
+
+    shares, without = np.linspace(0, 1, 11), losses(0)
+    changes = (losses(share) - without for share in shares)
+    bounds = [change.mean(0) + 0.5 * change.std(0) / np.sqrt(len(change)) for change in changes]
+    return shares[np.argmin(bounds, axis=0)]
