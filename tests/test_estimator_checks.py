@@ -67,6 +67,8 @@ def extra_checks():
             yield pytest.param(estimator, check, marks=marks, id=name)
 
 
+# Several checks take y from a column of X.
+@pytest.mark.filterwarnings("ignore:Column . of X is y itself:UserWarning")
 @checks.parametrize_with_checks(
     INSTANCES, expected_failed_checks=expected_failures, xfail_strict=True
 )

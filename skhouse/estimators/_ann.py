@@ -47,10 +47,10 @@ class ANNRegressor(RegressorMixin, TableNetwork):
         By default they follow from the number of rows.
     learning_rate : float or "auto", default="auto"
         The peak of a schedule that warms up and then falls to zero.
-    validation_fraction : float, default=0.1
-        The share of rows, drawn at random, that each member holds out unless `X_val` is given.
-        Members hold out different rows, and at most 8,192 in all. With 0, or with under 20 rows,
-        none are held out and the last epoch is kept.
+    validation_fraction : float or "auto", default="auto"
+        The share of rows, drawn at random, that each member holds out unless `X_val` is given; 0.1
+        by default. Members hold out different rows, and at most 4,096 in all. With 0, or with under
+        20 rows, none are held out and the last epoch is kept.
     random_state : int, RandomState or None, default=None
         An integer gives the same model in any process on one machine.
     verbose : bool or int, default=0
@@ -86,7 +86,7 @@ class ANNRegressor(RegressorMixin, TableNetwork):
         epochs: int | str = "auto",
         batch_size: int | str = "auto",
         learning_rate: float | str = "auto",
-        validation_fraction: float = 0.1,
+        validation_fraction: float | str = "auto",
         random_state: Any = None,
         verbose: int = 0,
     ) -> None:
@@ -182,7 +182,7 @@ class ANNClassifier(ClassifierMixin, TableNetwork):
         epochs: int | str = "auto",
         batch_size: int | str = "auto",
         learning_rate: float | str = "auto",
-        validation_fraction: float = 0.1,
+        validation_fraction: float | str = "auto",
         random_state: Any = None,
         verbose: int = 0,
     ) -> None:
@@ -218,9 +218,9 @@ class ANNClassifier(ClassifierMixin, TableNetwork):
         held_out = self._fit_table((table, labels, weights), (X_val, y_val), indicators, loss, rng)
         self.sharpness_ = np.ones(len(classes))
         if held_out is not None:
-            for i, logits in enumerate(self._by_target(self._scored_outputs(held_out))):
-                labels = held_out.targets[:, i].astype(int)
-                self.sharpness_[i] = fit_sharpness(logits, labels, held_out.weights)
+            for i, logits in enumerate(self._by_target(self._member_outputs(held_out.encoded))):
+                true = held_out.targets[:, i]
+                self.sharpness_[i] = fit_sharpness(logits, held_out.members, true, held_out.weights)
         return self
 
     def predict_proba(self, X: Any) -> Any:
@@ -238,7 +238,7 @@ class ANNClassifier(ClassifierMixin, TableNetwork):
         return self.classes_ if isinstance(self.classes_, list) else [self.classes_]
 
     def _by_target(self, outputs: np.ndarray) -> list[np.ndarray]:
-        return np.split(outputs, np.cumsum([len(known) for known in self._classes()])[:-1], axis=1)
+        return np.split(outputs, np.cumsum([len(known) for known in self._classes()])[:-1], -1)
 
     def _probabilities(self, X: Any) -> list[np.ndarray]:
         outputs = self._mean_outputs(X)

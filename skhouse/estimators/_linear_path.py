@@ -5,34 +5,59 @@ This path covers both, and leaves the network the rest.
 """
 
 import numpy as np
+from scipy.special import softmax
 
+_TINY = 1e-290
 _PENALTIES = np.logspace(-7, 3, 41)
 # What each freedom must gain, in twice the log likelihood. A random walk seems by chance to drift
 # or to return to a level far more often than the usual price of 2 allows for.
 _COEFFICIENT_PRICE = 3.0
 _DRIFT_PRICE = 8.0
 _LEVEL_PRICE = 12.0
+_PRICE_OF_ANY_CHANGE = 14.0
+# A model whose score is this much worse than another's has 1/e of its weight in the average.
+_SOFTNESS = 4.0
 
 
 def fit_linear_path(
-    moments: np.ndarray, n_rows: int, is_level: np.ndarray, own_level: int | None
-) -> np.ndarray:
-    """Coefficients of ``[1, features]``, from the mean products of ``[1, features, target]``.
+    moments: np.ndarray, n_rows: int, is_past: np.ndarray, own: int | None
+) -> tuple[np.ndarray, bool]:
+    """Average several ridge fits, by how well each is expected to predict.
 
-    `is_level` marks the features that may wander without bound, and `own_level` the target's own.
+    `moments` holds the mean products of ``[1, each channel's level, each step's change in each
+    channel, target]``. Channels that are `is_past` may wander without bound, and `own` is the
+    target's. Returns the coefficients, and whether the target's level matters.
     """
-    options: list[tuple[list[int], np.ndarray, float]] = [([0], np.ones_like(is_level), 0.0)]
-    if own_level is not None:
-        others = np.arange(len(is_level)) != own_level
+    n_features, n_channels = len(moments) - 2, len(is_past)
+    everything = np.arange(1, n_features + 1)
+    bounded = np.setdiff1d(everything, 1 + np.flatnonzero(is_past))
+    # Each is the features that go unpenalised, those that are penalised, and a price.
+    options: list[tuple[list[int], np.ndarray, float]] = [([0], everything, 0.0)]
+    if own is not None:
         options = [
-            ([], ~is_level, 0.0),
-            ([0], ~is_level, _DRIFT_PRICE),
-            ([0, 1 + own_level], ~is_level, _LEVEL_PRICE),
-            ([0, 1 + own_level], others, _LEVEL_PRICE + _DRIFT_PRICE),
+            ([], bounded, 0.0),
+            ([0], bounded, _DRIFT_PRICE),
+            ([0, 1 + own], bounded, _LEVEL_PRICE),
         ]
-    fits = [_ridge(moments, n_rows, free, 1 + np.flatnonzero(used)) for free, used, _ in options]
-    totals = [score + price for (score, _), (*_, price) in zip(fits, options, strict=True)]
-    return fits[np.argmin(totals)][1]
+        if is_past.sum() > 1:
+            options.append(([0, 1 + own], np.delete(everything, own), _LEVEL_PRICE + _DRIFT_PRICE))
+    # A season is a single feature among the differences from the newest step.
+    from_newest, n_changes = np.eye(len(moments)), n_features // n_channels - 1
+    changes = slice(1 + n_channels, -1)
+    from_newest[changes, changes] = np.kron(np.tri(n_changes).T, np.eye(n_channels))
+
+    unchanged = n_rows * np.log(max(moments[-1, -1], _TINY)) - _PRICE_OF_ANY_CHANGE * (
+        own is not None
+    )
+    fits = [(unchanged, np.zeros(n_features + 1), False)]
+    for basis in (np.eye(len(moments)), from_newest):
+        in_basis = basis @ moments @ basis.T
+        for free, penalised, price in options:
+            score, coefficients = _ridge(in_basis, n_rows, free, penalised)
+            fits.append((score + price, coefficients @ basis[:-1, :-1], len(free) > 1))
+    scores, candidates, has_level = map(np.array, zip(*fits, strict=True))
+    shares = softmax(-scores / _SOFTNESS)
+    return shares @ candidates, bool(shares @ has_level > 0.5)
 
 
 def _ridge(
@@ -42,7 +67,7 @@ def _ridge(
     rest = [*penalised, len(moments) - 1]
     on_free = np.linalg.pinv(moments[np.ix_(free, free)]) @ moments[np.ix_(free, rest)]
     left = moments[np.ix_(rest, rest)] - moments[np.ix_(rest, free)] @ on_free
-    gram, cross, total = left[:-1, :-1], left[:-1, -1], max(left[-1, -1], 1e-290)
+    gram, cross, total = left[:-1, :-1], left[:-1, -1], max(left[-1, -1], _TINY)
     sizes = np.sqrt(np.maximum(np.diag(gram), 0))
     unit = np.divide(1, sizes, out=np.zeros_like(sizes), where=sizes > 1e-7)
     score, beta, scale = n_rows * np.log(total), np.zeros(len(cross)), unit

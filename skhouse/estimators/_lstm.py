@@ -1,5 +1,6 @@
 """A recurrent network for lag windows, on top of a linear forecast."""
 
+import math
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -30,9 +31,12 @@ from skhouse.neural._builders import layer_sizes
 from skhouse.neural._checks import check_finite
 from skhouse.neural._objective import with_roles
 
+# From here on the network overfits little, and gains more from the newest rows than from a check.
+_ROWS_TO_TRAIN_ON_ALL = 10_000
+_UNPROVEN_SHARE = 0.8
 _HEAD_UNITS = (64,)
 # Each pair of columns has a product in the linear fit, which holds about this many such tables.
-_LINEAR_BYTES_PER_PAIR = 8 * 8
+_LINEAR_BYTES_PER_PAIR = 8 * 12
 
 
 @dataclass
@@ -56,8 +60,8 @@ class LSTMRegressor(RegressorMixin, NetworkEstimator):
     """An LSTM that predicts the next value from a lag window, with no tuning.
 
     A linear forecast, which shrinks towards repeating the last value, follows trends and seasons.
-    The network learns what that leaves, from each window's shape, and counts only as far as it
-    helps on the last rows, which are held out. X and y are scaled inside.
+    The network learns what that leaves, from each window's shape. Where the last rows are held
+    out, it counts only as far as it helps on them. X and y are scaled inside.
 
     X is the output of a `LagWindower`, whose column names give the steps and channels, or an array
     of shape (rows, steps, channels). A missing lag is filled from its own window, preferring the
@@ -75,12 +79,13 @@ class LSTMRegressor(RegressorMixin, NetworkEstimator):
     quantile : float, default=0.5
         Which quantile, for ``loss="quantile"``.
     n_members : int or "auto", default="auto"
-        How many dense heads to average; 4 by default. They share the LSTM layers.
+        How many dense heads to average; 8 by default. They share the LSTM layers.
     epochs, batch_size, learning_rate, random_state, verbose
         As for `ANNRegressor`.
-    validation_fraction : float, default=0.15
+    validation_fraction : float or "auto", default="auto"
         The share of rows, at the end, that the network does not train on unless `X_val` is given.
-        They choose the best epoch and `network_share_`. With 0, or under 20 rows, there are none.
+        They choose the best epoch and `network_share_`. By default it is 0.15 from 20 to 10,000
+        rows, and otherwise 0, which keeps the last epoch and a share of 0.8.
 
     Attributes
     ----------
@@ -111,7 +116,7 @@ class LSTMRegressor(RegressorMixin, NetworkEstimator):
         epochs: int | str = "auto",
         batch_size: int | str = "auto",
         learning_rate: float | str = "auto",
-        validation_fraction: float = 0.15,
+        validation_fraction: float | str = "auto",
         random_state: Any = None,
         verbose: int = 0,
     ) -> None:
@@ -145,9 +150,9 @@ class LSTMRegressor(RegressorMixin, NetworkEstimator):
         self.target_shape_, y = y.shape[1:], as_columns(y)
         weights = np.ones(n_rows) if weights is None else weights
 
-        cut = n_rows
-        if X_val is None and self.validation_fraction and n_rows >= MIN_ROWS_TO_HOLD_OUT:
-            cut = max(min(round(n_rows * (1 - self.validation_fraction)), n_rows - 1), 2)
+        fraction = self._or_auto("validation_fraction", 0.15 * (n_rows < _ROWS_TO_TRAIN_ON_ALL))
+        holds_out = X_val is None and n_rows >= MIN_ROWS_TO_HOLD_OUT
+        cut = max(n_rows - math.ceil(n_rows * fraction), 2) if holds_out else n_rows
         self.linear_ = self.encoder_ = fit_window_encoder(flat, layout, y, weights)
         held_out = None
         if cut < n_rows:
@@ -212,7 +217,7 @@ class LSTMRegressor(RegressorMixin, NetworkEstimator):
         loss: dict[str, Any],
         rng: np.random.Generator,
     ) -> None:
-        n_targets, n_members = training.values.shape[1], int(self._or_auto("n_members", 4))
+        n_targets, n_members = training.values.shape[1], int(self._or_auto("n_members", 8))
         self.offset_ = np.zeros(n_targets)
         if self.loss != "squared_error":
             options: Any = {"weights": training.weights, "method": "inverted_cdf"}
@@ -231,15 +236,15 @@ class LSTMRegressor(RegressorMixin, NetworkEstimator):
             "n_members": n_members,
             "hidden_units": _HEAD_UNITS,
             "n_outputs": n_targets,
-            "n_embedded": window[1],
+            "n_embedded": training.inputs.shape[1] - window[0] * window[1],
             "window": window,
             "lstm_units": units,
             "loss": loss,
         }
-        scored = held_out and for_keras(held_out, scoring=True)
+        scored = for_keras(held_out, scoring=True) if held_out else None
         schedule = _schedule(len(training.values))
         self._train(network, schedule, for_keras(training, scoring=False), scored, rng)
-        self.network_share_ = np.ones(n_targets)
+        self.network_share_ = np.full(n_targets, _UNPROVEN_SHARE)
         if held_out:
             self.network_share_ = _proven_share(
                 held_out, self._correction(held_out.inputs), self.offset_, loss
@@ -252,7 +257,7 @@ class LSTMRegressor(RegressorMixin, NetworkEstimator):
 def _proven_share(
     held_out: _Residuals, correction: np.ndarray, offset: np.ndarray, loss: dict[str, Any]
 ) -> np.ndarray:
-    """For each target, the share of the correction whose gain, less half its error, is largest."""
+    """For each target, the share of the correction whose gain less its standard error is most."""
 
     def losses(share: float) -> np.ndarray:
         errors, q = held_out.values - offset - share * correction, loss["quantile"]
@@ -262,5 +267,5 @@ def _proven_share(
 
     shares, without = np.linspace(0, 1, 11), losses(0)
     changes = (losses(share) - without for share in shares)
-    bounds = [change.mean(0) + 0.5 * change.std(0) / np.sqrt(len(change)) for change in changes]
+    bounds = [change.mean(0) + change.std(0) / np.sqrt(len(change)) for change in changes]
     return shares[np.argmin(bounds, axis=0)]

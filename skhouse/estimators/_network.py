@@ -20,7 +20,7 @@ from skhouse.neural._members import build_members
 from skhouse.neural._seeding import resolve_seed
 
 MIN_ROWS_TO_HOLD_OUT = 20
-_VALIDATION_BATCH = 1024
+_VALIDATION_BATCH = 128
 # Rows in a partial vector of the processor are rounded differently from the others.
 _ROWS_PER_VECTOR = 16
 
@@ -42,7 +42,7 @@ class NetworkEstimator(BaseEstimator):
     batch_size: Any
     learning_rate: Any
     n_members: Any
-    validation_fraction: float
+    validation_fraction: Any
     random_state: Any
     verbose: Any
 
@@ -82,14 +82,14 @@ class NetworkEstimator(BaseEstimator):
             raise ValueError("X_val and y_val must be given together; got only one of them.")
         for name in ("epochs", "batch_size", "n_members"):
             value = getattr(self, name)
-            if value != "auto" and not (isinstance(value, Integral) and value > 0):
+            if value != "auto" and not (isinstance(value, Integral) and int(value) > 0):
                 raise ValueError(f"{name} must be 'auto' or a positive integer; got {value!r}.")
         if (rate := self.learning_rate) != "auto" and not (
             isinstance(rate, Real) and 0 < float(rate) < math.inf
         ):
             raise ValueError(f"learning_rate must be 'auto' or a positive number; got {rate!r}.")
         fraction = self.validation_fraction
-        if not (isinstance(fraction, Real) and 0 <= fraction < 1):
+        if fraction != "auto" and not (isinstance(fraction, Real) and 0 <= float(fraction) < 1):
             raise ValueError(f"validation_fraction must be from 0 to below 1; got {fraction!r}.")
         forget_fit(self)
         return np.random.default_rng(resolve_seed(self.random_state))

@@ -20,7 +20,7 @@ from skhouse.estimators._table_encoder import UNIT, fit_encoder
 from skhouse.neural._builders import layer_sizes
 from skhouse.neural._objective import with_roles
 
-_MAX_HELD_OUT = 8192
+_MAX_HELD_OUT = 4096
 
 
 @dataclass
@@ -32,13 +32,16 @@ class HeldOut:
     weights: np.ndarray | None
     members: np.ndarray
 
+    def for_keras(self) -> tuple[Any, ...]:
+        return self.encoded, with_roles(self.targets, self.members, scoring=True), self.weights
+
 
 def _schedule(n_rows: int) -> Schedule:
     """Few batch sizes, so that folds share a compilation. Past 50,000 rows, fewer epochs."""
     for most_rows, epochs, batch_size in ((700, 60, 32), (3000, 60, 64), (10_000, 40, 128)):
         if n_rows < most_rows:
             return Schedule(epochs, batch_size, 0.01, 0.1)
-    return Schedule(min(max(round(30 * math.sqrt(50_000 / n_rows)), 3), 30), 256, 0.01, 0.1)
+    return Schedule(min(max(round(20 * math.sqrt(50_000 / n_rows)), 3), 20), 256, 0.01, 0.1)
 
 
 class TableNetwork(NetworkEstimator):
@@ -73,12 +76,13 @@ class TableNetwork(NetworkEstimator):
         n_rows, n_members = len(targets), int(self._or_auto("n_members", 8))
         self.encoder_, encoded = fit_encoder(table, guides, rng)
         unseen_by, held_out = np.full(n_rows, n_members, np.float32), None
+        fraction = self._or_auto("validation_fraction", 0.1)
         if X_val is not None:
             encoded_val = self.encoder_.transform(self._read_table(X_val))
             check_consistent_length(encoded_val, y_val)
             held_out = HeldOut(encoded_val, y_val, None, np.full(len(y_val), n_members))
-        elif self.validation_fraction and n_rows >= MIN_ROWS_TO_HOLD_OUT:
-            n_each = max(int(self.validation_fraction * n_rows), 1)
+        elif fraction and n_rows >= MIN_ROWS_TO_HOLD_OUT:
+            n_each = max(int(fraction * n_rows), 1)
             rows = rng.choice(n_rows, min(n_each * n_members, n_rows, _MAX_HELD_OUT), replace=False)
             unseen_by[rows] = members = np.arange(len(rows)) % n_members
             held_weights = None if weights is None else weights[rows]
@@ -92,20 +96,10 @@ class TableNetwork(NetworkEstimator):
             "input_unit": UNIT,
             "loss": loss,
         }
-        scored = held_out and (
-            held_out.encoded,
-            with_roles(held_out.targets, held_out.members, scoring=True),
-            held_out.weights,
-        )
+        scored = held_out.for_keras() if held_out else None
         learned = encoded, with_roles(targets, unseen_by, scoring=False), weights
         self._train(network, _schedule(n_rows), learned, scored, rng)
         return held_out
-
-    def _scored_outputs(self, held_out: HeldOut) -> np.ndarray:
-        """For each row, the outputs of those members that have not seen it."""
-        outputs = self._member_outputs(held_out.encoded)
-        with_mean = np.concatenate([outputs, outputs.mean(1, keepdims=True)], axis=1)
-        return with_mean[np.arange(len(outputs)), held_out.members]
 
     def _mean_outputs(self, X: Any) -> np.ndarray:
         check_is_fitted(self)

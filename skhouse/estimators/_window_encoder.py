@@ -17,6 +17,8 @@ from skhouse.estimators._window_layout import Layout
 
 # Filled windows blur what is learned, so they are left out if this share of rows is complete.
 _ENOUGH_COMPLETE = 0.6
+# A long series can afford a closer look at its latest steps. A short one overfits on it.
+_LATEST_STEPS, _ROWS_FOR_LATEST = 3, 5000
 
 
 def fill_gaps(windows: np.ndarray) -> np.ndarray:
@@ -42,6 +44,7 @@ class WindowEncoder:
     typical_change: np.ndarray
     level_range: np.ndarray  # The network sees no level outside it.
     coefficients: np.ndarray
+    n_latest: int
 
     def forecast(self, flat: np.ndarray, rows: Any) -> np.ndarray:
         """The linear forecast for some rows."""
@@ -51,19 +54,26 @@ class WindowEncoder:
     def transform(self, flat: np.ndarray, rows: Any) -> tuple[np.ndarray, np.ndarray]:
         """For some rows: the network's inputs, and the relative size of the errors to expect.
 
-        The inputs are each channel's level, then its steps relative to that level.
+        The inputs are each channel's newest level, the levels and changes of the targets' latest
+        steps, and then the window relative to its newest step.
         """
-        n_channels, is_past = len(self.centre), self.layout.newest_lags > 0
-        inputs = np.empty((len(rows), n_channels + flat.shape[1]), np.float32)
+        is_past, own = self.layout.newest_lags > 0, self.anchors[self.anchors >= 0]
+        latest = slice(-1 - self.n_latest, -1)
+        n_own = len(self.layout.columns[latest]) * len(own)
+        inputs = np.empty((len(rows), len(is_past) + 2 * n_own + flat.shape[1]), np.float32)
         scale = np.empty((len(rows), len(self.anchors)))
         for place, z in self._windows(flat, rows):
             unrest = self._unrest(z)
             scale[place] = self._error_scale(unrest)
-            relative = (z - z[:, -1:]) / (2 * unrest * self.typical_change)[:, None]
-            inputs[place, :n_channels] = np.arcsinh(z[:, -1].clip(*self.level_range))
-            inputs[place, n_channels:] = np.arcsinh(np.where(is_past, relative, z)).reshape(
-                len(z), -1
+            changes = (z - z[:, -1:]) / (unrest * self.typical_change)[:, None]
+            levels = 3 * z[:, latest.start :].clip(*self.level_range)
+            parts = (
+                levels[:, -1],
+                levels[:, :-1, own],
+                changes[:, latest, own],
+                np.where(is_past, changes, z),
             )
+            inputs[place] = np.arcsinh(np.hstack([part.reshape(len(z), -1) for part in parts]))
         return inputs, scale
 
     def usable(self, flat: np.ndarray, rows: range) -> np.ndarray:
@@ -127,6 +137,7 @@ def fit_window_encoder(
         typical_change=np.ones(len(floor)),
         level_range=(np.array([low, high]) - centre) / spread,
         coefficients=np.zeros((1 + flat.shape[1], len(anchors))),
+        n_latest=_LATEST_STEPS if len(y) >= _ROWS_FOR_LATEST else 0,
     )
     rows = encoder.usable(flat, range(len(y)))
     change = sum(_mean_square_change(z).sum(0) for _, z in encoder._windows(flat, rows)) / len(rows)
@@ -146,7 +157,7 @@ def _fit_coefficients(
     weights: np.ndarray,
 ) -> None:
     """Start from repeating the last value, or from the mean, and add what the data supports."""
-    coefficients, own = encoder.coefficients[:, target], anchor and anchor.channel
+    coefficients, own = encoder.coefficients[:, target], anchor.channel if anchor else None
     coefficients[0] = y.mean() if np.ptp(y) else y[0]
     if anchor:
         coefficients[0] = anchor.offset + anchor.slope * encoder.centre[anchor.channel]
@@ -157,9 +168,8 @@ def _fit_coefficients(
         both = np.column_stack([features, y[place] - features @ coefficients])
         trust = weights[place] / encoder._error_scale(encoder._unrest(z))[:, target] ** 2
         moments += (both.T * trust) @ both
-    is_level = np.zeros(flat.shape[1], bool)
-    is_level[: len(encoder.centre)] = encoder.layout.newest_lags > 0
-    found = fit_linear_path(moments / moments[0, 0], len(rows), is_level, own)
+    is_past = encoder.layout.newest_lags > 0
+    found, has_level = fit_linear_path(moments / moments[0, 0], len(rows), is_past, own)
     coefficients += found
-    if anchor and not found[1 + anchor.channel]:
+    if anchor and not has_level:
         encoder.level_range[:, anchor.channel] = 0  # The series wanders: its level says nothing.

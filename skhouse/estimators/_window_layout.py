@@ -21,7 +21,7 @@ class Layout:
 
 
 def find_layout(shape: tuple[int, ...], names: Any, n_channels: Any) -> Layout:
-    if n_channels != "auto" and not (isinstance(n_channels, Integral) and n_channels > 0):
+    if n_channels != "auto" and not (isinstance(n_channels, Integral) and int(n_channels) > 0):
         raise ValueError(f"n_channels must be 'auto' or a positive integer; got {n_channels!r}.")
     layout = None if names is None else _from_names(list(names))
     if layout is None:

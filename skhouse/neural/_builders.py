@@ -19,7 +19,7 @@ _TRAINING_BYTES_PER_WEIGHT = 32
 def layer_sizes(sizes: Any, name: str, *, allow_none: bool = False) -> tuple[int, ...]:
     """An int or a sequence of ints as a tuple; `allow_none` lets the sequence be empty."""
     found = tuple(sizes) if isinstance(sizes, tuple | list) else (sizes,)
-    if not (found or allow_none) or not all(isinstance(n, Integral) and n > 0 for n in found):
+    if not (found or allow_none) or not all(isinstance(n, Integral) and int(n) > 0 for n in found):
         raise ValueError(f"{name} must be a positive integer or a tuple of them; got {sizes!r}.")
     return tuple(map(int, found))
 

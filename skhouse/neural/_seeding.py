@@ -9,6 +9,7 @@ from numbers import Integral
 
 import numpy as np
 from keras.src.backend.common import global_state
+from keras.src.random import seed_generator
 from keras.src.random.seed_generator import GLOBAL_SEED_GENERATOR
 from tensorflow.python.eager import context
 
@@ -41,15 +42,19 @@ def seeded(seed: int | None) -> Iterator[None]:
         eager = context.context()
         tensorflow_state = eager._seed, getattr(eager, "_rng", None)
         keras_state = global_state.get_global_attribute(GLOBAL_SEED_GENERATOR)
+        keras_source = seed_generator.python_random
         python_state, numpy_state = random.getstate(), np.random.get_state()  # noqa: NPY002
         try:
             eager._seed, eager._rng = seed, random.Random(seed)
             global_state.set_global_attribute(GLOBAL_SEED_GENERATOR, None)
+            # Other threads, such as a Dask worker's, draw from the global generator at any time.
+            seed_generator.python_random = random.Random(seed)
             random.seed(seed)
             np.random.seed(seed)  # noqa: NPY002
             yield
         finally:
             eager._seed, eager._rng = tensorflow_state
             global_state.set_global_attribute(GLOBAL_SEED_GENERATOR, keras_state)
+            seed_generator.python_random = keras_source
             random.setstate(python_state)
             np.random.set_state(numpy_state)  # noqa: NPY002

@@ -120,7 +120,7 @@ def _in_own_loss(source: Any, name: str) -> Any:
 
 
 def _optimizer_variables(source: Any) -> list[Any]:
-    optimizer = getattr(source, "optimizer", None)
+    optimizer: Any = getattr(source, "optimizer", None)
     return optimizer.variables if getattr(optimizer, "built", False) else []
 
 

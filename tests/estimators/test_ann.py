@@ -5,6 +5,7 @@ import pandas as pd
 import polars as pl
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.calibration import calibration_curve
 from sklearn.compose import TransformedTargetRegressor
 from sklearn.metrics import log_loss
 
@@ -135,7 +136,8 @@ def test_probabilities_are_calibrated_after_overfitting():
     y = rng.random(5000) < truth
     found = ANNClassifier(random_state=0).fit(x[:1000], y[:1000]).predict_proba(x[1000:])[:, 1]
     assert log_loss(y[1000:], found) < 1.04 * log_loss(y[1000:], truth[1000:])
-    assert np.mean(y[1000:][found > 0.7]) == pytest.approx(found[found > 0.7].mean(), abs=0.05)
+    observed, stated = calibration_curve(y[1000:], found, strategy="quantile")
+    assert np.abs(observed - stated).mean() < 0.05
 
 
 def test_class_weight_moves_predictions_to_the_rare_class():

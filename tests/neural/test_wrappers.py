@@ -211,3 +211,18 @@ def test_verbose_prints_each_epoch_and_stays_compiled(capsys):
     printed = capsys.readouterr().out
     assert "Epoch 2/2" in printed
     assert "val_loss" in printed
+
+
+def test_a_seed_holds_while_something_else_draws_from_the_global_generator():
+    def build(n_draws):
+        for _ in range(n_draws):
+            random.random()
+        return keras.Sequential([keras.Input((2,)), keras.layers.Dense(1)])
+
+    first, second = (
+        KerasRegressor(build, model__n_draws=n, loss="mse", random_state=0, verbose=0)
+        .fit(np.eye(2), [0.0, 1.0])
+        .predict(np.eye(2))
+        for n in (0, 3)
+    )
+    assert (first == second).all()
