@@ -23,7 +23,14 @@ _BLOCK_VALUES = 2**18
 def as_table(X: Any) -> pd.DataFrame | np.ndarray:
     """X as a 2-D array of numbers if it is one, and as a pandas frame otherwise."""
     if not isinstance(X, np.ndarray | pd.DataFrame) and nw.dependencies.is_into_dataframe(X):
-        X = as_pandas(X)
+        frame = nw.from_native(X, eager_only=True)
+        # Numbers come over in one piece, which is most of the time of a one-row prediction.
+        is_plain = all(kind.is_float() or kind.is_integer() for kind in frame.schema.values())
+        X = (
+            pd.DataFrame(frame.to_numpy(), columns=frame.columns, copy=False)
+            if is_plain
+            else as_pandas(X)
+        )
     if isinstance(X, pd.DataFrame) and X.size:
         return X
     # A list of mixed rows would otherwise become all text.
@@ -98,7 +105,7 @@ def _kind_of_text(column: pd.Series) -> Kind:
 
 def _not_a_number(name: Any, cell: Any) -> ValueError:
     return ValueError(
-        f"Column {name!r} holds numbers, but also the text {cell!r}. Convert it with "
+        f"Column {name!r} must hold only numbers, but has the text {cell!r}. Convert it with "
         f"pd.to_numeric(X[{name!r}], errors='coerce'), which makes such cells missing, "
         "or with astype('category') if its values are labels."
     )

@@ -144,11 +144,11 @@ class LSTMRegressor(RegressorMixin, NetworkEstimator):
         )
         names, (n_rows, width) = getattr(self, "feature_names_in_", None), flat.shape
         layout = find_layout((n_rows, *self.window_shape_), names, self.n_channels)
-        n_bytes = _LINEAR_BYTES_PER_PAIR * width**2 + 4 * flat.size
+        n_bytes = _LINEAR_BYTES_PER_PAIR * width**2 + 2 * flat.size
         require_memory(n_bytes, f"Training on windows of {width:,} values", "Use fewer lags.")
         warn_if_leaked(flat, y, names)
         self.target_shape_, y = y.shape[1:], as_columns(y)
-        weights = np.ones(n_rows) if weights is None else weights
+        weights = np.broadcast_to(1.0, n_rows) if weights is None else weights
 
         fraction = self._or_auto("validation_fraction", 0.15 * (n_rows < _ROWS_TO_TRAIN_ON_ALL))
         holds_out = X_val is None and n_rows >= MIN_ROWS_TO_HOLD_OUT

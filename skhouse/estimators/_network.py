@@ -13,6 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from skhouse._base import forget_fit
 from skhouse.estimators._columns import take_rows
+from skhouse.estimators._fixed_point import UNIT
 from skhouse.neural import KerasRegressor
 from skhouse.neural._callbacks import KeepBestEpoch, ProgressBar
 from skhouse.neural._checks import check_weights
@@ -122,6 +123,7 @@ class NetworkEstimator(BaseEstimator):
             random_state=int(rng.integers(2**31)),
             verbose=0,
             model__optimizer=optimizer,
+            model__input_unit=UNIT,
             **{f"model__{name}": value for name, value in network.items()},
         )
         with ExitStack() as stack:

@@ -21,12 +21,10 @@ from skhouse.estimators._columns import (
     to_matrix,
     to_numbers,
 )
+from skhouse.estimators._fixed_point import in_units
 from skhouse.estimators._warps import fit_warps
 from skhouse.neural._checks import check_finite
 
-# The matrix holds 16-bit multiples of this, so two views of X take the room of one in float32.
-UNIT = 1 / 2048
-_LIMIT = np.iinfo(np.int16).max * UNIT
 _SAMPLE_ROWS = 2**15
 # Folds differ in their rare levels, and share a compilation only if their widths are equal.
 _WIDTH_STEP = 8
@@ -56,8 +54,7 @@ class TableEncoder:
             fold = 0 if folds is None else folds[place]
             plain = self._unwarped(*_read(table, rows, self.kinds, self.categories, fold))
             warped = [np.interp(plain[:, i], *warp) for i, warp in enumerate(self.warps)]
-            both = np.column_stack([*warped, plain])
-            encoded[place] = np.rint(both.clip(-_LIMIT, _LIMIT) / UNIT)
+            encoded[place] = in_units(np.column_stack([*warped, plain]))
         return encoded
 
     @property

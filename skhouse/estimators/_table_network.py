@@ -16,7 +16,7 @@ from skhouse.estimators._network import (
     Schedule,
     rows_that_count,
 )
-from skhouse.estimators._table_encoder import UNIT, fit_encoder
+from skhouse.estimators._table_encoder import fit_encoder
 from skhouse.neural._builders import layer_sizes
 from skhouse.neural._objective import with_roles
 
@@ -93,7 +93,6 @@ class TableNetwork(NetworkEstimator):
             "n_outputs": sum(loss.get("n_classes", [targets.shape[1]])),
             "n_embedded": len(self.encoder_.warps),
             "sparsity": 0.05 / math.sqrt(n_rows),
-            "input_unit": UNIT,
             "loss": loss,
         }
         scored = held_out.for_keras() if held_out else None

@@ -12,6 +12,7 @@ import numpy as np
 
 from skhouse.estimators._anchor import Anchor, find_anchor
 from skhouse.estimators._columns import in_blocks, take_rows
+from skhouse.estimators._fixed_point import in_units
 from skhouse.estimators._linear_path import fit_linear_path
 from skhouse.estimators._window_layout import Layout
 
@@ -60,7 +61,7 @@ class WindowEncoder:
         is_past, own = self.layout.newest_lags > 0, self.anchors[self.anchors >= 0]
         latest = slice(-1 - self.n_latest, -1)
         n_own = len(self.layout.columns[latest]) * len(own)
-        inputs = np.empty((len(rows), len(is_past) + 2 * n_own + flat.shape[1]), np.float32)
+        inputs = np.empty((len(rows), len(is_past) + 2 * n_own + flat.shape[1]), np.int16)
         scale = np.empty((len(rows), len(self.anchors)))
         for place, z in self._windows(flat, rows):
             unrest = self._unrest(z)
@@ -73,7 +74,9 @@ class WindowEncoder:
                 changes[:, latest, own],
                 np.where(is_past, changes, z),
             )
-            inputs[place] = np.arcsinh(np.hstack([part.reshape(len(z), -1) for part in parts]))
+            inputs[place] = in_units(
+                np.arcsinh(np.hstack([part.reshape(len(z), -1) for part in parts]))
+            )
         return inputs, scale
 
     def usable(self, flat: np.ndarray, rows: range) -> np.ndarray:

@@ -102,8 +102,8 @@ def build_members(
     n_embedded: int,
     loss: Mapping[str, Any],
     optimizer: Mapping[str, Any],
+    input_unit: float,
     sparsity: float = 0.0,
-    input_unit: float = 1.0,
     window: Sequence[int] = (),
     lstm_units: Sequence[int] = (),
 ) -> keras.Model:

@@ -138,3 +138,15 @@ def test_a_search_over_lags_and_units_with_a_scaler_between_forecasts():
 def test_warns_when_the_series_itself_is_given():
     with pytest.warns(UserWarning, match="'s' of X is y itself"):
         LSTMRegressor(**QUICK).fit(*series(NOISE))
+
+
+@pytest.mark.parametrize("scaler", [None, TargetMinMaxScaler(), TargetMinMaxScaler(log=True)])
+def test_a_panel_of_walks_far_apart_loses_nothing_to_persistence(scaler):
+    walks = (100 + NOISE.reshape(3, -1).cumsum(1)) * np.array([[1], [5], [50]])
+    parts = [series(walk)[0].assign(name=name) for name, walk in enumerate(walks)]
+    X = pd.concat(parts).sort_index(kind="stable")
+    pipeline = make_pipeline(LagWindower(6, group="name"), LSTMRegressor(**QUICK))
+    model = TransformedTargetRegressor(pipeline, transformer=scaler).fit(X[:480], X["s"][:480])
+    last_value = X.groupby("name")["s"].shift()[480:]
+    report = regression_report(X["s"][480:], model.predict(X[480:]), baseline=last_value)
+    assert abs(report["skill"]) < 0.02
