@@ -1,0 +1,19 @@
+"""The speed benchmark: ``python -m tests.benchmarks.speed [--repeats N] [CASE ...]``.
+
+Run it on an idle machine. It prints a Markdown table.
+"""
+
+import argparse
+
+from tests.benchmarks import forecasts, harness, networks, pipelines, windows
+
+CASES = networks.CASES | pipelines.CASES | windows.CASES | forecasts.CASES
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("cases", nargs="*", metavar="CASE", help=f"any of: {', '.join(CASES)}")
+    parser.add_argument("--repeats", type=int, default=3)
+    arguments = parser.parse_args()
+    print("| Work | Contender | Median | Times ours | Check |\n|---|---|---|---|---|")
+    for name in arguments.cases or CASES:
+        harness.run(CASES[name], arguments.repeats)
