@@ -129,8 +129,13 @@ class TargetMinMaxScaler(TransformerMixin, BaseEstimator):
             not flat and hasattr(table, "columns") and hasattr(self, "feature_names_in_")
         ):
             check_columns(self, table, reset=False)
-        distance = (_read(table) - self.feature_range[0]) / self.scale_
-        values = self.data_min_ * np.exp(distance) if self.log else self.data_min_ + distance
+        values = _read(table) - self.feature_range[0]
+        values /= self.scale_
+        if self.log:
+            np.exp(values, out=values)
+            values *= self.data_min_
+        else:
+            values += self.data_min_
         return self._like_target(values, X, table, flat)
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:

@@ -110,7 +110,7 @@ def fit_mlp(n_rows, epochs, batch_size, validation_split):
     warnings.simplefilter("ignore")
     X, y = table(n_rows)
     model = MLPRegressor(
-        (100, 100, 100),
+        hidden_layer_sizes=(100, 100, 100),
         alpha=0,
         batch_size=batch_size,
         max_iter=epochs,

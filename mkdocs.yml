@@ -1,0 +1,32 @@
+site_name: skhouse
+theme:
+  name: material
+  font: false
+plugins:
+  - search
+  - mkdocstrings:
+      handlers:
+        python:
+          options:
+            docstring_style: numpy
+            show_root_heading: true
+            show_source: false
+            heading_level: 3
+markdown_extensions:
+  - pymdownx.highlight
+  - pymdownx.superfences
+validation:
+  anchors: warn
+  omitted_files: warn
+nav:
+  - index.md
+  - Case studies: [house-prices.md, wine-quality.md, appliance-energy.md]
+  - Guide:
+      - estimators.md
+      - transformers.md
+      - forecasting.md
+      - grid-search.md
+      - keras.md
+      - saving.md
+      - datasets.md
+  - Reference: [performance.md, accuracy.md, limits.md, architecture.md, api.md]
