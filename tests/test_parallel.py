@@ -4,6 +4,7 @@ import os
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import dask
 import joblib
@@ -11,8 +12,9 @@ import numpy as np
 import pytest
 from distributed import Client, LocalCluster
 from numpy.testing import assert_array_equal
-from sklearn.ensemble import VotingRegressor
-from sklearn.model_selection import GridSearchCV, KFold
+from sklearn.base import clone
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import Pipeline
 
 from skhouse import ANNRegressor, KerasRegressor, build_ann
 
@@ -23,14 +25,12 @@ WRAPPER = KerasRegressor(
     build_ann, model__hidden_units=8, model__dropout=0.2, loss="mse", batch_size=4, epochs=16,
     random_state=0, verbose=0,
 )  # fmt: skip
-MODEL = VotingRegressor(
-    [("a", ANNRegressor(4, n_members=2, epochs=2, random_state=0)), ("b", WRAPPER)]
-)
+MODELS = [ANNRegressor(4, n_members=2, epochs=2, random_state=0), WRAPPER]
 
 
-def scores(n_jobs, cv=2):
-    grid = {"a__learning_rate": [0.01, 0.03]}
-    search = GridSearchCV(MODEL, grid, cv=cv, n_jobs=n_jobs, refit=False, error_score="raise")
+def scores(n_jobs):
+    options = {"cv": 2, "n_jobs": n_jobs, "refit": False, "error_score": "raise"}
+    search = GridSearchCV(Pipeline([("model", WRAPPER)]), {"model": MODELS}, **options)
     results = search.fit(X, Y).cv_results_
     return [results[f"split{fold}_test_score"] for fold in range(2)]
 
@@ -57,8 +57,9 @@ def test_threads(expected):
         assert_array_equal(scores(4), expected)
 
 
-def test_predict_from_several_threads():
-    model = MODEL.fit(X, Y)
+@pytest.mark.parametrize("model", MODELS)
+def test_predict_from_several_threads(model):
+    model = clone(model).fit(X, Y)
     parts = np.array_split(X, 32)
     with ThreadPoolExecutor(8) as pool:
         found = list(pool.map(model.predict, parts))
@@ -70,27 +71,27 @@ def test_predict_from_several_threads():
     "ignore::ResourceWarning", "ignore::pytest.PytestUnraisableExceptionWarning"
 )
 def test_a_dask_cluster_also_with_a_worker_killed_part_way(expected):
-    killed = []
-
     def kill_a_busy_worker():
-        while not (busy := [w for w in list(cluster.scheduler.workers.values()) if w.processing]):
-            time.sleep(0.01)
-        os.kill(busy[0].pid, 9)
-        killed.append(busy[0].address)
+        submitted = set()
+        while len(submitted) < 4:  # Each fit's data has then reached the workers.
+            submitted |= {key for key in list(cluster.scheduler.tasks) if key.startswith("batch")}
+            time.sleep(0.005)
+        worker = max(cluster.scheduler.workers.values(), key=lambda worker: len(worker.processing))
+        killed.append(worker.address)
+        os.kill(worker.pid, 9)
 
-    options = {"threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
+    killed = []
+    options = {"threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
     with (
         dask.config.set({"distributed.scheduler.active-memory-manager.start": False}),
         LocalCluster(n_workers=2, **options) as cluster,
         Client(cluster) as client,
+        joblib.parallel_config("dask"),
     ):
-        with joblib.parallel_config("dask"):
-            assert_array_equal(scores(2), expected)
-        while any(client.processing().values()):
-            time.sleep(0.01)
-        # joblib leaves each array on one worker only, unless it is named in `scatter`.
-        folds = [(train.tolist(), test.tolist()) for train, test in KFold(2).split(X)]
-        with joblib.parallel_config("dask", scatter=[X, Y]):
-            threading.Thread(target=kill_a_busy_worker, daemon=True).start()
-            assert_array_equal(scores(2, folds), expected)
+        # joblib would leave each array on one worker, and lose it with that worker.
+        client.scatter = partial(client.scatter, broadcast=True)
+        threading.Thread(target=kill_a_busy_worker, daemon=True).start()
+        assert_array_equal(scores(2), expected)
         assert killed[0] not in cluster.scheduler.workers
+        client.wait_for_workers(2)
+        assert_array_equal(scores(2), expected)

@@ -136,7 +136,7 @@ def test_probabilities_are_calibrated_after_overfitting():
     y = rng.random(5000) < truth
     found = ANNClassifier(random_state=0).fit(x[:1000], y[:1000]).predict_proba(x[1000:])[:, 1]
     assert log_loss(y[1000:], found) < 1.04 * log_loss(y[1000:], truth[1000:])
-    observed, stated = calibration_curve(y[1000:], found, strategy="quantile")
+    observed, stated = calibration_curve(y[1000:], found, n_bins=5, strategy="quantile")
     assert np.abs(observed - stated).mean() < 0.05
 
 

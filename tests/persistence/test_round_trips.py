@@ -76,6 +76,7 @@ def test_a_new_process_predicts_the_same_from_each_kind_of_file_and_from_the_see
 
 
 @pytest.mark.parametrize("name", MODELS)
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
 @pytest.mark.parametrize("version", ["1"])
 def test_a_model_from_an_earlier_release_predicts_the_same(version, name):
     model = load(SAVED / version / f"{name}.skhouse")
