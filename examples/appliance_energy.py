@@ -59,7 +59,7 @@ study.save("energy_one_step", plot_predictions(actual[-2 * DAY :], shown, last_v
 
 # A day ahead, the model feeds on its own predictions, which is a much harder task.
 with study.timing("day ahead: skhouse"):
-    days = backtest(ours, X, y, cv=[(range(cut), range(cut, len(y)))], steps=DAY, stride=7)
+    days = backtest(ours, X, y, cv=[(range(cut), range(cut, len(y)))], steps=DAY, stride=1)
     tomorrow = forecast(ours, X, DAY, calibration=days)
 for name, column in [
     ("day ahead: persistence", "persistence"),

@@ -18,7 +18,7 @@ X, y = study.load("House prices", load_house_sales)
 sales = X.assign(price=y)
 study.save("house_correlation", plot_correlation(sales))
 study.save("house_price_by_area", sales.plot.scatter("sqft_living", "price", s=4, alpha=0.3))
-study.save("house_histograms", sales.hist(bins=30, figsize=(14, 10), grid=False)[0, 0])
+study.save("house_histograms", sales.hist(bins=30, figsize=(14, 10), xrot=20)[0, 0])
 
 network = KerasRegressor(
     build_ann, loss="mse", optimizer="adam", epochs=50, batch_size=50, validation_split=0.2,

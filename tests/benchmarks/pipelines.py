@@ -2,6 +2,8 @@
 
 import os
 import signal
+import subprocess
+import sys
 import threading
 from functools import partial
 from time import perf_counter
@@ -77,10 +79,11 @@ def search(n_jobs):
 
 
 def importing(statement):
-    return seconds(lambda: exec(statement))[0], ""
+    return seconds(lambda: subprocess.run([sys.executable, "-c", statement], check=True))[0], ""
 
 
 def interrupt(after):
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job ignores it.
     model, sent = regressor("skhouse", "build_lstm", epochs=1000, batch_size=20), []
     threading.Timer(
         after, lambda: (sent.append(perf_counter()), os.kill(os.getpid(), signal.SIGINT))
