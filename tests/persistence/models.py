@@ -39,6 +39,8 @@ TABLE = NUMBERS.assign(
 )
 PRICE = 5e5 + 1e4 * NUMBERS["level"] * NUMBERS["load"]
 GRADE = np.array(["low", "middle", "high"])[np.digitize(NUMBERS["load"], [-0.5, 0.5])]
+# Long enough for everything that LSTMRegressor does only on long series.
+LONG = pd.DataFrame({"level": 5 + np.sin(np.arange(5200) / 3) ** 3 + np.sin(np.arange(5200) ** 2)})
 
 QUICK = {"n_members": 2, "epochs": 3, "random_state": 0}
 WRAPPED = {"optimizer": "adam", "epochs": 2, "random_state": 0, "verbose": 0}
@@ -61,6 +63,11 @@ MODELS = {
         NUMBERS,
         NUMBERS["level"],
     ),
+    "lstm_regressor_long": (
+        make_pipeline(LagWindower(6), LSTMRegressor(2, validation_fraction=0, **QUICK)),
+        LONG,
+        LONG["level"],
+    ),
     "keras_regressor": (
         make_pipeline(
             LagWindower(3),
@@ -82,12 +89,12 @@ MODELS = {
 
 def fit(name):
     model, X, y = MODELS[name]
-    return model.fit(X[:200], y[:200])
+    return model.fit(X[:-40], y[:-40])
 
 
 def outputs(model, name):
     """For the rows after the training rows, so that a windower's history counts too."""
-    return getattr(model, "predict_proba", model.predict)(MODELS[name][1][200:])
+    return getattr(model, "predict_proba", model.predict)(MODELS[name][1][-40:])
 
 
 if __name__ == "__main__":
