@@ -1,7 +1,6 @@
 """A recurrent network for lag windows, on top of a linear forecast."""
 
 import math
-from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -12,12 +11,8 @@ from sklearn.utils.validation import check_is_fitted
 from skhouse._base import all_or_nothing, check_columns
 from skhouse._limits import require_memory
 from skhouse.estimators._columns import as_table, to_matrix
-from skhouse.estimators._network import (
-    MIN_ROWS_TO_HOLD_OUT,
-    NetworkEstimator,
-    Schedule,
-    rows_that_count,
-)
+from skhouse.estimators._network import MIN_ROWS_TO_HOLD_OUT, rows_that_count
+from skhouse.estimators._share import Residuals
 from skhouse.estimators._targets import (
     as_columns,
     check_loss,
@@ -27,41 +22,21 @@ from skhouse.estimators._targets import (
 )
 from skhouse.estimators._window_encoder import fit_window_encoder
 from skhouse.estimators._window_layout import find_layout
+from skhouse.estimators._window_network import HELD_OUT_FRACTION, Design, WindowNetwork
 from skhouse.neural._builders import layer_sizes
 from skhouse.neural._checks import check_finite
-from skhouse.neural._objective import with_roles
 
-# From here on the network overfits little, and gains more from the newest rows than from a check.
-_ROWS_TO_TRAIN_ON_ALL = 10_000
-_UNPROVEN_SHARE = 0.8
-_HEAD_UNITS = (64,)
+_ROWS_OF_A_LONG_SERIES = 2000
 # Each pair of columns has a product in the linear fit, which holds about this many such tables.
 _LINEAR_BYTES_PER_PAIR = 8 * 12
 
 
-@dataclass
-class _Residuals:
-    """What the linear forecast leaves for some rows, in units of each row's expected error."""
-
-    inputs: np.ndarray
-    values: np.ndarray
-    weights: np.ndarray
-
-
-def _schedule(n_rows: int) -> Schedule:
-    """Few batch sizes, so that folds share a compilation. Past 100,000 rows, fewer epochs."""
-    for most_rows, epochs, batch_size in ((500, 30, 16), (2000, 30, 32), (6000, 16, 64)):
-        if n_rows < most_rows:
-            return Schedule(epochs, batch_size, 0.005, 0.1)
-    return Schedule(min(max(1_000_000 // n_rows, 2), 10), 128, 0.005, 0.1)
-
-
-class LSTMRegressor(RegressorMixin, NetworkEstimator):
+class LSTMRegressor(RegressorMixin, WindowNetwork):
     """An LSTM that predicts the next value from a lag window, with no tuning.
 
     A linear forecast, which shrinks towards repeating the last value, follows trends and seasons.
-    The network learns what that leaves, from each window's shape. Where the last rows are held
-    out, it counts only as far as it helps on them. X and y are scaled inside.
+    The network learns what that leaves, from each window's shape, and counts only as far as it
+    helps on the last rows. X and y are scaled inside.
 
     X is the output of a `LagWindower`, whose column names give the steps and channels, or an array
     of shape (rows, steps, channels). A missing lag is filled from its own window, preferring the
@@ -84,8 +59,9 @@ class LSTMRegressor(RegressorMixin, NetworkEstimator):
         As for `ANNRegressor`.
     validation_fraction : float or "auto", default="auto"
         The share of rows, at the end, that the network does not train on unless `X_val` is given.
-        They choose the best epoch and `network_share_`. By default it is 0.15 from 20 to 10,000
-        rows, and otherwise 0, which keeps the last epoch and a share of 0.8.
+        They choose the best epoch and `network_share_`; 0 keeps the last epoch and a share of 0.8.
+        By default it is 0.15. On a series of 2,000 rows or more, by default only one member does
+        without those rows: it sets the share, and the last epoch is kept.
 
     Attributes
     ----------
@@ -150,13 +126,18 @@ class LSTMRegressor(RegressorMixin, NetworkEstimator):
         self.target_shape_, y = y.shape[1:], as_columns(y)
         weights = np.broadcast_to(1.0, n_rows) if weights is None else weights
 
-        fraction = self._or_auto("validation_fraction", 0.15 * (n_rows < _ROWS_TO_TRAIN_ON_ALL))
-        holds_out = X_val is None and n_rows >= MIN_ROWS_TO_HOLD_OUT
-        cut = max(n_rows - math.ceil(n_rows * fraction), 2) if holds_out else n_rows
         self.linear_ = self.encoder_ = fit_window_encoder(flat, layout, y, weights)
-        held_out = None
-        if cut < n_rows:
+        is_long = n_rows >= _ROWS_OF_A_LONG_SERIES and bool((self.linear_.anchors >= 0).any())
+        may_choose = X_val is None and self.validation_fraction == "auto"
+        design = Design(units, loss, is_long, is_long and may_choose and self.n_members != 1)
+        fraction = self._or_auto("validation_fraction", HELD_OUT_FRACTION)
+        cut, held_out = n_rows, None
+        if fraction and X_val is None and n_rows >= MIN_ROWS_TO_HOLD_OUT and not design.has_scout:
+            cut = max(n_rows - math.ceil(n_rows * fraction), 2)
             self.encoder_ = fit_window_encoder(flat[:cut], layout, y[:cut], weights[:cut])
+        if is_long:
+            self.encoder_.look_closer()
+        if cut < n_rows:
             held_out = self._residuals(flat, y, weights, range(cut, n_rows))
         elif X_val is not None:
             flat_val, y_val = self._read(X_val), as_columns(read_targets(y_val, "y_val"))
@@ -164,19 +145,20 @@ class LSTMRegressor(RegressorMixin, NetworkEstimator):
             check_same_scale(y, y_val, self.linear_.forecast(flat_val, range(len(y_val))))
             held_out = self._residuals(flat_val, y_val, np.ones(len(y_val)), range(len(y_val)))
         training = self._residuals(flat, y, weights, range(cut))
-        self._fit_network(training, held_out, units, loss, rng)
+        self._fit_network(training, held_out, layout.columns.shape, design, rng)
         return self
 
     def predict(self, X: Any) -> np.ndarray:
         """Predict float64 values, in the units and the shape of y."""
         check_is_fitted(self)
         flat = self._read(X)
-        inputs, scale = self.encoder_.transform(flat, range(len(flat)))
+        forecast, inputs, scale = self.encoder_.transform(flat, range(len(flat)))
+        if self.linear_ is not self.encoder_:
+            forecast = self.linear_.forecast(flat, range(len(flat)))
         correction = self.offset_
         if self.network_share_.any():
             correction = correction + self.network_share_ * self._correction(inputs)
-        predicted = self.linear_.forecast(flat, range(len(flat))) + scale * correction
-        return predicted.reshape(-1, *self.target_shape_)
+        return (forecast + scale * correction).reshape(-1, *self.target_shape_)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -201,71 +183,10 @@ class LSTMRegressor(RegressorMixin, NetworkEstimator):
 
     def _residuals(
         self, flat: np.ndarray, y: np.ndarray, weights: np.ndarray, span: range
-    ) -> _Residuals:
+    ) -> Residuals:
         rows = self.encoder_.usable(flat, span)
-        inputs, scale = self.encoder_.transform(flat, rows)
-        values = (y[rows] - self.encoder_.forecast(flat, rows)) / scale
+        forecast, inputs, scale = self.encoder_.transform(flat, rows)
+        values = (y[rows] - forecast) / scale
         # These weights make the loss that of y's own units again.
         power = 2 if self.loss == "squared_error" else 1
-        return _Residuals(inputs, values, weights[rows] * (scale**power).mean(1))
-
-    def _fit_network(
-        self,
-        training: _Residuals,
-        held_out: _Residuals | None,
-        units: tuple[int, ...],
-        loss: dict[str, Any],
-        rng: np.random.Generator,
-    ) -> None:
-        n_targets, n_members = training.values.shape[1], int(self._or_auto("n_members", 8))
-        self.offset_ = np.zeros(n_targets)
-        if self.loss != "squared_error":
-            options: Any = {"weights": training.weights, "method": "inverted_cdf"}
-            self.offset_ = np.quantile(training.values, loss["quantile"], axis=0, **options)
-        self.size_ = np.sqrt(np.mean((training.values - self.offset_) ** 2, axis=0))
-        divisor = np.where(self.size_ > 0, self.size_, 1)
-
-        def for_keras(part: _Residuals, scoring: bool) -> tuple[Any, Any, Any]:
-            # After a flawless linear fit, any later error is vast.
-            targets = ((part.values - self.offset_) / divisor).clip(-1e6, 1e6)
-            weights = part.weights / part.weights.mean()
-            return part.inputs, with_roles(targets, n_members, scoring=scoring), weights
-
-        window = self.encoder_.layout.columns.shape
-        network = {
-            "n_members": n_members,
-            "hidden_units": _HEAD_UNITS,
-            "n_outputs": n_targets,
-            "n_embedded": training.inputs.shape[1] - window[0] * window[1],
-            "window": window,
-            "lstm_units": units,
-            "loss": loss,
-        }
-        scored = for_keras(held_out, scoring=True) if held_out else None
-        schedule = _schedule(len(training.values))
-        self._train(network, schedule, for_keras(training, scoring=False), scored, rng)
-        self.network_share_ = np.full(n_targets, _UNPROVEN_SHARE)
-        if held_out:
-            self.network_share_ = _proven_share(
-                held_out, self._correction(held_out.inputs), self.offset_, loss
-            )
-
-    def _correction(self, inputs: np.ndarray) -> np.ndarray:
-        return self.size_ * self._member_outputs(inputs).mean(1, float)
-
-
-def _proven_share(
-    held_out: _Residuals, correction: np.ndarray, offset: np.ndarray, loss: dict[str, Any]
-) -> np.ndarray:
-    """For each target, the share of the correction whose gain less its standard error is most."""
-
-    def losses(share: float) -> np.ndarray:
-        errors, q = held_out.values - offset - share * correction, loss["quantile"]
-        is_squared = loss["kind"] == "squared_error"
-        by_row = errors**2 if is_squared else np.maximum(q * errors, (q - 1) * errors)
-        return held_out.weights[:, None] * by_row
-
-    shares, without = np.linspace(0, 1, 11), losses(0)
-    changes = (losses(share) - without for share in shares)
-    bounds = [change.mean(0) + change.std(0) / np.sqrt(len(change)) for change in changes]
-    return shares[np.argmin(bounds, axis=0)]
+        return Residuals(inputs, values, weights[rows] * (scale**power).mean(1))

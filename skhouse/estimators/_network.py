@@ -15,7 +15,7 @@ from skhouse._base import forget_fit
 from skhouse.estimators._columns import take_rows
 from skhouse.estimators._fixed_point import UNIT
 from skhouse.neural import KerasRegressor
-from skhouse.neural._callbacks import KeepBestEpoch, ProgressBar
+from skhouse.neural._callbacks import KeepBestEpoch, ProgressBar, RaiseOnDivergence
 from skhouse.neural._checks import check_weights
 from skhouse.neural._members import build_members
 from skhouse.neural._seeding import resolve_seed
@@ -34,6 +34,7 @@ class Schedule:
     batch_size: int
     learning_rate: float
     weight_decay: float
+    keeps_best_epoch: bool = True
 
 
 class NetworkEstimator(BaseEstimator):
@@ -127,7 +128,9 @@ class NetworkEstimator(BaseEstimator):
             **{f"model__{name}": value for name, value in network.items()},
         )
         with ExitStack() as stack:
-            callbacks: list[Any] = [KeepBestEpoch()]
+            callbacks: list[Any] = [RaiseOnDivergence()]
+            if automatic.keeps_best_epoch:
+                callbacks.append(KeepBestEpoch())
             if self.verbose:
                 callbacks.append(ProgressBar(type(self).__name__, epochs))
                 stack.enter_context(callbacks[-1].bar)

@@ -15,11 +15,13 @@ from skhouse.estimators._columns import in_blocks, take_rows
 from skhouse.estimators._fixed_point import in_units
 from skhouse.estimators._linear_path import fit_linear_path
 from skhouse.estimators._window_layout import Layout
+from skhouse.estimators._window_summaries import summarise, summary_spans
 
 # Filled windows blur what is learned, so they are left out if this share of rows is complete.
 _ENOUGH_COMPLETE = 0.6
-# A long series can afford a closer look at its latest steps. A short one overfits on it.
-_LATEST_STEPS, _ROWS_FOR_LATEST = 3, 5000
+_LATEST_STEPS = 3
+# A long series teaches the network much of how errors grow with unrest, so less is built in.
+_LONG_UNREST_POWER = 0.5
 
 
 def fill_gaps(windows: np.ndarray) -> np.ndarray:
@@ -45,39 +47,36 @@ class WindowEncoder:
     typical_change: np.ndarray
     level_range: np.ndarray  # The network sees no level outside it.
     coefficients: np.ndarray
-    n_latest: int
+    n_latest: int = 0
+    # Files of format version 1 lack these two, and so read the defaults.
+    spans: tuple[int, ...] = ()
+    unrest_power: float = 1.0
+
+    def look_closer(self) -> None:
+        """Show the network more of the targets' past, on which a short series would overfit."""
+        self.n_latest, self.spans = _LATEST_STEPS, summary_spans(len(self.layout.columns))
+        self.unrest_power = _LONG_UNREST_POWER
 
     def forecast(self, flat: np.ndarray, rows: Any) -> np.ndarray:
         """The linear forecast for some rows."""
         parts = [_linear_features(z) @ self.coefficients for _, z in self._windows(flat, rows)]
         return np.concatenate(parts)
 
-    def transform(self, flat: np.ndarray, rows: Any) -> tuple[np.ndarray, np.ndarray]:
-        """For some rows: the network's inputs, and the relative size of the errors to expect.
+    def transform(self, flat: np.ndarray, rows: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """For some rows: the linear forecast, the network's inputs, and the unit of its outputs.
 
-        The inputs are each channel's newest level, the levels and changes of the targets' latest
-        steps, and then the window relative to its newest step.
+        That unit is larger for a restless window, where larger errors are to be expected.
         """
-        is_past, own = self.layout.newest_lags > 0, self.anchors[self.anchors >= 0]
-        latest = slice(-1 - self.n_latest, -1)
-        n_own = len(self.layout.columns[latest]) * len(own)
-        inputs = np.empty((len(rows), len(is_past) + 2 * n_own + flat.shape[1]), np.int16)
-        scale = np.empty((len(rows), len(self.anchors)))
+        forecast, scale = (np.empty((len(rows), len(self.anchors))) for _ in range(2))
         for place, z in self._windows(flat, rows):
-            unrest = self._unrest(z)
+            unrest = self._unrest(z) ** self.unrest_power
+            forecast[place] = _linear_features(z) @ self.coefficients
             scale[place] = self._error_scale(unrest)
-            changes = (z - z[:, -1:]) / (unrest * self.typical_change)[:, None]
-            levels = 3 * z[:, latest.start :].clip(*self.level_range)
-            parts = (
-                levels[:, -1],
-                levels[:, :-1, own],
-                changes[:, latest, own],
-                np.where(is_past, changes, z),
-            )
-            inputs[place] = in_units(
-                np.arcsinh(np.hstack([part.reshape(len(z), -1) for part in parts]))
-            )
-        return inputs, scale
+            block = in_units(np.arcsinh(self._views(z, unrest)))
+            if place.start == 0:
+                inputs = np.empty((len(rows), block.shape[1]), block.dtype)
+            inputs[place] = block
+        return forecast, inputs, scale
 
     def usable(self, flat: np.ndarray, rows: range) -> np.ndarray:
         """Those of `rows` that hold enough of the targets' past to learn from."""
@@ -94,6 +93,22 @@ class WindowEncoder:
         for place, block in in_blocks(rows, flat.shape[1]):
             windows = _with_logs(self.layout.windows(take_rows(flat, block)), self.log_floor)
             yield place, fill_gaps((windows - self.centre) / self.spread)
+
+    def _views(self, z: np.ndarray, unrest: np.ndarray) -> np.ndarray:
+        """Each channel's newest level, the targets' recent past, and last the whole window.
+
+        The window is relative to its newest step, but for the channels known in advance.
+        """
+        own, latest = self.anchors[self.anchors >= 0], slice(-1 - self.n_latest, -1)
+        changes = (z - z[:, -1:]) / (unrest * self.typical_change)[:, None]
+        low, high = self.level_range
+        levels = 3 * z[..., own].clip(low[own], high[own])
+        parts = [3 * z[:, -1].clip(low, high), levels[:, latest], changes[:, latest, own]]
+        if self.spans:
+            moves = np.diff(z[..., own], axis=1) / self.typical_change[own]
+            parts += summarise(levels, moves, self.spans)
+        parts.append(np.where(self.layout.newest_lags > 0, changes, z))
+        return np.hstack([part.reshape(len(z), -1) for part in parts])
 
     def _unrest(self, z: np.ndarray) -> np.ndarray:
         """How much each channel moves within a window, as a factor on its typical change."""
@@ -140,7 +155,6 @@ def fit_window_encoder(
         typical_change=np.ones(len(floor)),
         level_range=(np.array([low, high]) - centre) / spread,
         coefficients=np.zeros((1 + flat.shape[1], len(anchors))),
-        n_latest=_LATEST_STEPS if len(y) >= _ROWS_FOR_LATEST else 0,
     )
     rows = encoder.usable(flat, range(len(y)))
     change = sum(_mean_square_change(z).sum(0) for _, z in encoder._windows(flat, rows)) / len(rows)

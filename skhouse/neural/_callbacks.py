@@ -12,11 +12,8 @@ _HOPELESS_LOSS = 1e6
 _SECONDS_BETWEEN_LOG_LINES = 30
 
 
-class KeepBestEpoch(keras.callbacks.Callback):
-    """End on the weights with the lowest validation loss, and raise if training diverges."""
-
-    def on_train_begin(self, logs: Any = None) -> None:
-        self._lowest, self._weights = math.inf, None
+class RaiseOnDivergence(keras.callbacks.Callback):
+    """Raise when the loss is hopeless."""
 
     def on_epoch_end(self, epoch: int, logs: Any = None) -> None:
         if not logs["loss"] < _HOPELESS_LOSS or not math.isfinite(logs.get("val_loss", 0)):
@@ -24,6 +21,15 @@ class KeepBestEpoch(keras.callbacks.Callback):
                 f"Training diverged in epoch {epoch + 1}: the loss must stay finite and near 1, "
                 f"but is {logs['loss']:.3g}. Lower learning_rate."
             )
+
+
+class KeepBestEpoch(keras.callbacks.Callback):
+    """End on the weights with the lowest validation loss."""
+
+    def on_train_begin(self, logs: Any = None) -> None:
+        self._lowest, self._weights = math.inf, None
+
+    def on_epoch_end(self, epoch: int, logs: Any = None) -> None:
         if logs.get("val_loss", math.inf) < self._lowest:
             self._lowest, self._weights = logs["val_loss"], self.model.get_weights()
 

@@ -6,6 +6,7 @@ from itertools import pairwise
 from typing import Any
 
 import keras
+import numpy as np
 from keras import initializers, ops
 
 from skhouse.neural._builders import (
@@ -33,7 +34,7 @@ class Members(keras.Layer):
 
     Each member scales each input, and sees the first `n_embedded` also through waves of learned
     frequency, which let it resolve fine detail. `sparsity` is an L1 penalty on those scales, which
-    turns useless columns off.
+    turns useless columns off. The first member does not see the last `n_withheld` inputs.
     """
 
     def __init__(
@@ -43,11 +44,12 @@ class Members(keras.Layer):
         n_outputs: int,
         n_embedded: int = 0,
         sparsity: float = 0.0,
+        n_withheld: int = 0,
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
         self.n_members, self.units, self.n_outputs = n_members, tuple(units), n_outputs
-        self.n_embedded, self.sparsity = n_embedded, sparsity
+        self.n_embedded, self.sparsity, self.n_withheld = n_embedded, sparsity, n_withheld
 
     def build(self, shape: Sequence[int]) -> None:
         def for_each_member(name: str, initializer: Any, width: int, depth: int = 1) -> Any:
@@ -71,7 +73,9 @@ class Members(keras.Layer):
             self.biases.append(for_each_member("bias", bias, n_out))
 
     def call(self, x: Any, training: bool = False) -> Any:
-        hidden = x[None] * (_SCALE_SPEED * self.scale)
+        speed = np.full(self.scale.shape, _SCALE_SPEED, np.float32)
+        speed[0, :, x.shape[-1] - self.n_withheld :] = 0
+        hidden = x[None] * (self.scale * speed)
         size = ops.sum(ops.abs(self.scale))
         if self.n_embedded:
             repeated = ops.tile(x[:, : self.n_embedded], (1, _N_WAVES))[None]
@@ -89,7 +93,7 @@ class Members(keras.Layer):
         return shape[0], self.n_members, self.n_outputs
 
     def get_config(self) -> dict[str, Any]:
-        names = "n_members", "units", "n_outputs", "n_embedded", "sparsity"
+        names = "n_members", "units", "n_outputs", "n_embedded", "sparsity", "n_withheld"
         return super().get_config() | {name: getattr(self, name) for name in names}
 
 
@@ -106,11 +110,13 @@ def build_members(
     sparsity: float = 0.0,
     window: Sequence[int] = (),
     lstm_units: Sequence[int] = (),
+    has_scout: bool = False,
 ) -> keras.Model:
     """The compiled model of a ready-made estimator.
 
     With `window` as (steps, channels), the last columns also pass through LSTM layers, whose final
-    state all the members share.
+    state the members share. With `has_scout` the first does without it, so that nothing reaches
+    that member from rows which only the others learn from.
     """
     (width,) = meta["X_shape_"][1:]
     n_inputs = width + _N_WAVES * n_embedded + sum(lstm_units[-1:])
@@ -123,7 +129,8 @@ def build_members(
     if window:
         sequences = ops.reshape(features[:, -math.prod(window) :], (-1, *window))
         features = ops.concatenate([features, stack_lstms(sequences, lstm_units)], -1)
-    members = Members(n_members, hidden_units, n_outputs, n_embedded, sparsity)
+    n_withheld = lstm_units[-1] if has_scout else 0
+    members = Members(n_members, hidden_units, n_outputs, n_embedded, sparsity, n_withheld)
     model = keras.Model(inputs, members(features))
     model.compile(make_optimizer(**optimizer), MemberLoss(**loss))
     return model

@@ -10,6 +10,7 @@ import numpy as np
 from keras import ops
 
 _WARM_UP = 0.05
+N_SIDE_TASKS = 2
 
 
 def with_roles(targets: np.ndarray, member: Any, *, scoring: bool) -> np.ndarray:
@@ -29,13 +30,22 @@ class MemberLoss(keras.Loss):
 
     `kind` is "squared_error", "absolute_error", "quantile" or "log_loss". For the last, each
     target is a class index, and `n_classes` splits the outputs into the logits of each target.
+
+    With `side_tasks`, each target has `N_SIDE_TASKS` more outputs, after those of all the targets.
+    They count in training only.
     """
 
     def __init__(
-        self, kind: str, quantile: float = 0.5, n_classes: Sequence[int] = (), **kwargs: Any
+        self,
+        kind: str,
+        quantile: float = 0.5,
+        n_classes: Sequence[int] = (),
+        side_tasks: bool = False,
+        **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
         self.kind, self.quantile, self.n_classes = kind, quantile, list(n_classes)
+        self.side_tasks = side_tasks
 
     def call(self, y_true: Any, y_pred: Any) -> Any:
         targets, role, n_members = y_true[:, None, :-1], y_true[:, -1:], y_pred.shape[1]
@@ -45,7 +55,11 @@ class MemberLoss(keras.Loss):
         sees = ops.where(role >= 0, role != members, is_averaged | (-1 - role == members))
         shares = ops.cast(sees, y_pred.dtype)
         shares /= ops.maximum(ops.sum(shares, 1, keepdims=True), 1.0)
-        return ops.sum(self._losses(targets, outputs) * shares, 1)
+        if not self.side_tasks:
+            return ops.sum(self._losses(targets, outputs) * shares, 1)
+        outputs, side_outputs = ops.split(outputs, [y_pred.shape[-1] // (1 + N_SIDE_TASKS)], -1)
+        side_losses = ops.where(role >= 0, _side_losses(targets, side_outputs), 0.0)
+        return ops.sum((self._losses(targets, outputs) + side_losses) * shares, 1)
 
     def _losses(self, targets: Any, outputs: Any) -> Any:
         if self.kind == "log_loss":
@@ -63,8 +77,18 @@ class MemberLoss(keras.Loss):
         return ops.mean(ops.maximum(self.quantile * errors, (self.quantile - 1) * errors), -1)
 
     def get_config(self) -> dict[str, Any]:
-        own = {"kind": self.kind, "quantile": self.quantile, "n_classes": self.n_classes}
-        return super().get_config() | own
+        names = "kind", "quantile", "n_classes", "side_tasks"
+        return super().get_config() | {name: getattr(self, name) for name in names}
+
+
+def _side_losses(targets: Any, outputs: Any) -> Any:
+    """The squared errors on a squashed target and on its size, each of a spread near 1.
+
+    A few spikes make up most of a series' own loss. On these, every row teaches the hidden layers.
+    """
+    squashed = ops.arcsinh(5 * targets)
+    wanted = ops.concatenate([squashed / 1.5, (ops.abs(squashed) - 1.3) / 0.8], -1)
+    return N_SIDE_TASKS * ops.mean(ops.square(wanted - outputs), -1)
 
 
 @keras.saving.register_keras_serializable("skhouse")
