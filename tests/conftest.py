@@ -1,9 +1,8 @@
-import os
-from pathlib import Path
-
 import matplotlib
 import pytest
 from hypothesis import HealthCheck, settings
+
+from tests.benchmarks.sources import public_file
 
 matplotlib.use("Agg")
 settings.register_profile(
@@ -20,8 +19,7 @@ settings.load_profile("seeded")
 @pytest.fixture(scope="session")
 def public_data():
     """The folder of other people's files, which are not part of the repository."""
-    default = Path(__file__).parents[2] / "shared" / "data"
-    folder = Path(os.environ.get("SKHOUSE_TEST_DATA", default))
+    folder = public_file(".")
     if not folder.is_dir():
         pytest.skip("needs the public data files: set SKHOUSE_TEST_DATA to their folder")
     return folder

@@ -145,7 +145,7 @@ class LSTMRegressor(RegressorMixin, WindowNetwork):
             check_same_scale(y, y_val, self.linear_.forecast(flat_val, range(len(y_val))))
             held_out = self._residuals(flat_val, y_val, np.ones(len(y_val)), range(len(y_val)))
         training = self._residuals(flat, y, weights, range(cut))
-        self._fit_network(training, held_out, layout.columns.shape, design, rng)
+        self._fit_network(training, held_out, design, rng)
         return self
 
     def predict(self, X: Any) -> np.ndarray:

@@ -7,6 +7,7 @@ import numpy as np
 
 # A trained network overstates its corrections by about this much on most long series.
 USUAL_SHARE = 0.8
+_ERRORS_FOR_A_WALK = 3
 _SHARES = np.linspace(0, 1, 21)
 
 
@@ -31,9 +32,14 @@ class Trial:
     correction: np.ndarray
     loss: dict[str, Any]
 
-    def proven_share(self) -> np.ndarray:
-        """For each target, the share whose gain less its standard error is most."""
+    def proven_share(self, walks: tuple[int, ...]) -> np.ndarray:
+        """For each target, the share whose gain less its standard error is most.
+
+        The best of many epochs often passes that test by luck on a short random walk, so the
+        targets in `walks` must clear several standard errors.
+        """
         change, error = self._changes_from(0.0)
+        error[:, list(walks)] *= _ERRORS_FOR_A_WALK
         return _SHARES[np.argmin(change + error, axis=0)]
 
     def likely_share(self) -> np.ndarray:

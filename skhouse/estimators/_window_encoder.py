@@ -19,6 +19,8 @@ from skhouse.estimators._window_summaries import summarise, summary_spans
 
 # Filled windows blur what is learned, so they are left out if this share of rows is complete.
 _ENOUGH_COMPLETE = 0.6
+# A series looks like a random walk if the linear fit leaves this much of its changes' variance.
+_LEFT_OF_A_WALK = 0.8
 _LATEST_STEPS = 3
 # A long series teaches the network much of how errors grow with unrest, so less is built in.
 _LONG_UNREST_POWER = 0.5
@@ -48,9 +50,10 @@ class WindowEncoder:
     level_range: np.ndarray  # The network sees no level outside it.
     coefficients: np.ndarray
     n_latest: int = 0
-    # Files of format version 1 lack these two, and so read the defaults.
+    # Files of format version 1 lack the rest, and so read these defaults.
     spans: tuple[int, ...] = ()
     unrest_power: float = 1.0
+    walks: tuple[int, ...] = ()  # The targets that look like a random walk to the linear fit.
 
     def look_closer(self) -> None:
         """Show the network more of the targets' past, on which a short series would overfit."""
@@ -186,7 +189,11 @@ def _fit_coefficients(
         trust = weights[place] / encoder._error_scale(encoder._unrest(z))[:, target] ** 2
         moments += (both.T * trust) @ both
     is_past = encoder.layout.newest_lags > 0
-    found, has_level = fit_linear_path(moments / moments[0, 0], len(rows), is_past, own)
+    moments /= moments[0, 0]
+    found, has_level = fit_linear_path(moments, len(rows), is_past, own)
     coefficients += found
+    covariance, error = moments - np.outer(moments[0], moments[0]), np.append(-found, 1)
+    if anchor and error @ covariance @ error > _LEFT_OF_A_WALK * covariance[-1, -1]:
+        encoder.walks += (target,)
     if anchor and not has_level:
         encoder.level_range[:, anchor.channel] = 0  # The series wanders: its level says nothing.

@@ -8,6 +8,7 @@ import numpy as np
 
 from skhouse.estimators._network import NetworkEstimator, Schedule
 from skhouse.estimators._share import USUAL_SHARE, Residuals, Trial
+from skhouse.estimators._window_encoder import WindowEncoder
 from skhouse.neural._objective import N_SIDE_TASKS, with_roles
 
 HELD_OUT_FRACTION = 0.15
@@ -41,11 +42,12 @@ def _schedule(n_rows: int) -> Schedule:
 class WindowNetwork(NetworkEstimator):
     """The base of `LSTMRegressor`."""
 
+    encoder_: WindowEncoder
+
     def _fit_network(
         self,
         training: Residuals,
         held_out: Residuals | None,
-        window: tuple[int, ...],
         design: Design,
         rng: np.random.Generator,
     ) -> None:
@@ -65,6 +67,7 @@ class WindowNetwork(NetworkEstimator):
             held_out, unseen_by[start:] = training.tail(start), scorer
             # One member's best epoch comes well before that of their average.
             schedule.keeps_best_epoch = False
+        window = self.encoder_.layout.columns.shape
         network = {
             "n_members": n_members,
             "hidden_units": _LONG_HEAD_UNITS if design.is_long else _HEAD_UNITS,
@@ -83,7 +86,11 @@ class WindowNetwork(NetworkEstimator):
         if held_out:
             correction = self._correction(held_out.inputs, 1 if design.has_scout else n_members)
             trial = Trial(held_out, self.offset_, correction, loss)
-            self.network_share_ = trial.likely_share() if design.has_scout else trial.proven_share()
+            self.network_share_ = (
+                trial.likely_share()
+                if design.has_scout
+                else trial.proven_share(self.encoder_.walks)
+            )
 
     def _for_keras(self, part: Residuals, member: Any, *, scoring: bool) -> tuple[Any, Any, Any]:
         divisor = np.where(self.size_ > 0, self.size_, 1)

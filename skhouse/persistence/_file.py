@@ -14,7 +14,8 @@ from skops.io.exceptions import UnsupportedTypeException, UntrustedTypesFoundExc
 from skhouse._limits import require_memory
 from skhouse.persistence._trusted import TRUSTED, check_trees
 
-FORMAT_VERSION = 1
+# Version 1 lacks some fields of WindowEncoder, Members and MemberLoss, whose defaults stand in.
+FORMAT_VERSION = 2
 _VERSION_ENTRY = "skhouse-format"
 
 
@@ -124,7 +125,7 @@ def _check_archive(path: Path) -> None:
             f"{path} is not a whole file from skhouse.save: it is cut short, or of another kind, "
             "such as a pickle. Open a pickle with joblib.load, and only if you trust its source."
         ) from error
-    if version != str(FORMAT_VERSION):
+    if version not in map(str, range(1, FORMAT_VERSION + 1)):
         raise ValueError(
             f"{path} has format version {version}, and this release reads up to "
             f"{FORMAT_VERSION}. Upgrade skhouse to load the newer file."

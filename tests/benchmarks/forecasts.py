@@ -1,9 +1,7 @@
 """Forecasts and backtests beside mlforecast's and skforecast's, and the coverage of intervals."""
 
-import os
 import warnings
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -11,6 +9,7 @@ from sklearn.linear_model import Ridge
 from sklearn.pipeline import make_pipeline
 
 from tests.benchmarks.harness import Case, seconds
+from tests.benchmarks.sources import public_file
 
 N_LAGS = STEPS = 24
 N_TRAIN, N_ORIGINS = 5_000, 1_000
@@ -137,8 +136,7 @@ def generated_coverage(memory):
 def public_coverage(name):
     from tests.forecasting import test_public_series
 
-    default = Path(__file__).parents[3] / "shared" / "data"
-    folder = Path(os.environ.get("SKHOUSE_TEST_DATA", default)) / "other"
+    folder = public_file("other")
     if not folder.is_dir():
         return float("nan"), "needs the public data files: set SKHOUSE_TEST_DATA to their folder"
     X, target, model = getattr(test_public_series, name)(folder)

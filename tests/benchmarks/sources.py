@@ -1,4 +1,4 @@
-"""Where the benchmarks find other people's data."""
+"""Where the tests and benchmarks find other people's data."""
 
 import os
 from pathlib import Path

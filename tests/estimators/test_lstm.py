@@ -39,6 +39,21 @@ def test_a_random_walk_shows_no_skill():
     assert model[-1].trainer_ == "compiled"
 
 
+def test_short_random_walks_lose_nothing_to_a_lucky_network():
+    model = make_pipeline(LagWindower(18), LSTMRegressor(random_state=0))
+    for walk in np.random.default_rng(0).normal(size=(8, 140)).cumsum(1):
+        X, y = series(walk)
+        predicted = model.fit(X[:112], y[:112]).predict(X[112:])
+        assert regression_report(y[112:], predicted, baseline=y.shift()[112:])["skill"] > -0.05
+        assert model[-1].encoder_.walks == (0,)
+
+
+def test_only_a_target_without_a_pattern_counts_as_a_walk():
+    X = series(10 * np.sin(T) + NOISE)[0].assign(drifting=(2 + NOISE[::-1]).cumsum())
+    model = make_pipeline(LagWindower(4), LSTMRegressor(**QUICK)).fit(X, X)
+    assert model[-1].encoder_.walks == (1,)
+
+
 @pytest.mark.parametrize("offset", [0, 1e12])
 def test_follows_a_trend_and_a_season_beyond_the_training_range(offset):
     values = offset + 2 * T + 20 * np.sin(2 * np.pi * T / 12) + NOISE

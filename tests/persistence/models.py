@@ -64,7 +64,7 @@ MODELS = {
         NUMBERS["level"],
     ),
     "lstm_regressor_long": (
-        make_pipeline(LagWindower(6), LSTMRegressor(2, validation_fraction=0, **QUICK)),
+        make_pipeline(LagWindower(6), LSTMRegressor(2, **QUICK)),
         LONG,
         LONG["level"],
     ),

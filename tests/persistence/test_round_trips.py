@@ -28,6 +28,7 @@ from skhouse import (
     load,
     save,
 )
+from skhouse.persistence._file import FORMAT_VERSION
 from tests.persistence.models import (
     GRADE,
     MODELS,
@@ -46,6 +47,7 @@ folder = pathlib.Path(sys.argv[1])
 readers = {"skhouse": skhouse.load, "joblib": joblib.load}
 readers["pickle"] = lambda path: pickle.loads(path.read_bytes())
 loaded = {path: read(path) for kind, read in readers.items() for path in folder.glob(f"*.{kind}")}
+from skhouse.persistence._file import FORMAT_VERSION
 from tests.persistence.models import MODELS, fit, outputs
 for path, model in loaded.items():
     np.save(f"{path}.npy", outputs(model, path.stem))
@@ -77,7 +79,7 @@ def test_a_new_process_predicts_the_same_from_each_kind_of_file_and_from_the_see
 
 @pytest.mark.parametrize("name", MODELS)
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
-@pytest.mark.parametrize("version", ["1"])
+@pytest.mark.parametrize("version", [str(n + 1) for n in range(FORMAT_VERSION)])
 def test_a_model_from_an_earlier_release_predicts_the_same(version, name):
     model = load(SAVED / version / f"{name}.skhouse")
     # Another processor rounds differently.
