@@ -55,6 +55,8 @@ def growth(name, n_rows):
     import skhouse
 
     X, y = table(n_rows)
+    if name == "LSTMRegressor":  # A series costs it more than a table of the same size.
+        X[:] = np.lib.stride_tricks.sliding_window_view(np.r_[X[0], y[:-1]], X.shape[1])
     model = regressor("skhouse", "dense", epochs=3, batch_size=128)
     if name != "KerasRegressor":
         model = getattr(skhouse, name)(epochs=1, batch_size=256)
