@@ -42,15 +42,17 @@ class Trial:
         error[:, list(walks)] *= _ERRORS_FOR_A_WALK
         return _SHARES[np.argmin(change + error, axis=0)]
 
-    def likely_share(self) -> np.ndarray:
+    def likely_share(self, walks: tuple[int, ...]) -> np.ndarray:
         """For each target, the share nearest to the usual one that is about as good as the best.
 
-        Half a standard error of the loss is one standard error of the best share.
+        Half a standard error of the loss is one standard error of the best share. The targets in
+        `walks` get no such benefit of the doubt.
         """
         best = _SHARES[np.argmin(self._changes_from(0.0)[0], axis=0)]
         change, error = self._changes_from(best)
         distance = np.where(change <= error / 2, np.abs(_SHARES[:, None] - USUAL_SHARE), np.inf)
-        return _SHARES[np.argmin(distance, axis=0)]
+        is_walk = np.isin(np.arange(len(best)), walks)
+        return np.where(is_walk, self.proven_share(walks), _SHARES[np.argmin(distance, axis=0)])
 
     def _changes_from(self, share: Any) -> tuple[np.ndarray, np.ndarray]:
         """The mean change in loss on moving to each of `_SHARES`, and its standard error."""

@@ -19,7 +19,7 @@ from skhouse.estimators._window_summaries import summarise, summary_spans
 
 # Filled windows blur what is learned, so they are left out if this share of rows is complete.
 _ENOUGH_COMPLETE = 0.6
-# A series looks like a random walk if the linear fit leaves this much of its changes' variance.
+# A wandering series looks like a random walk if the linear fit leaves this much of its changes.
 _LEFT_OF_A_WALK = 0.8
 _LATEST_STEPS = 3
 # A long series teaches the network much of how errors grow with unrest, so less is built in.
@@ -192,8 +192,8 @@ def _fit_coefficients(
     moments /= moments[0, 0]
     found, has_level = fit_linear_path(moments, len(rows), is_past, own)
     coefficients += found
-    covariance, error = moments - np.outer(moments[0], moments[0]), np.append(-found, 1)
-    if anchor and error @ covariance @ error > _LEFT_OF_A_WALK * covariance[-1, -1]:
-        encoder.walks += (target,)
     if anchor and not has_level:
         encoder.level_range[:, anchor.channel] = 0  # The series wanders: its level says nothing.
+        covariance, error = moments - np.outer(moments[0], moments[0]), np.append(-found, 1)
+        if error @ covariance @ error > _LEFT_OF_A_WALK * covariance[-1, -1]:
+            encoder.walks += (target,)

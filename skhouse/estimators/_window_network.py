@@ -86,11 +86,8 @@ class WindowNetwork(NetworkEstimator):
         if held_out:
             correction = self._correction(held_out.inputs, 1 if design.has_scout else n_members)
             trial = Trial(held_out, self.offset_, correction, loss)
-            self.network_share_ = (
-                trial.likely_share()
-                if design.has_scout
-                else trial.proven_share(self.encoder_.walks)
-            )
+            choose = trial.likely_share if design.has_scout else trial.proven_share
+            self.network_share_ = choose(self.encoder_.walks)
 
     def _for_keras(self, part: Residuals, member: Any, *, scoring: bool) -> tuple[Any, Any, Any]:
         divisor = np.where(self.size_ > 0, self.size_, 1)

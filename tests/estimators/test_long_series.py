@@ -106,7 +106,7 @@ def test_the_likely_share_leaves_the_usual_one_only_on_evidence(size, slope, sha
     noise = NOISE[:, 1:2] - correction * (NOISE[:, 1] @ correction) / np.sum(correction**2)
     rows = Residuals(NOISE, slope * correction + noise, np.ones(len(NOISE)))
     trial = Trial(rows, np.zeros(1), correction, {"kind": "squared_error", "quantile": 0.5})
-    assert trial.likely_share() == pytest.approx([share])
+    assert trial.likely_share(walks=()) == pytest.approx([share])
 
 
 def test_a_walk_needs_more_proof_than_another_target():
@@ -117,3 +117,4 @@ def test_a_walk_needs_more_proof_than_another_target():
     other, walk = trial.proven_share(walks=(1,))
     assert other > 0.2
     assert walk == 0
+    assert trial.likely_share(walks=(1,)) == pytest.approx([0.8, 0])
