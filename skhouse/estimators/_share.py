@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-# A trained network overstates its corrections by about this much on most long series.
+# A trained network overstates its corrections: on most long series about this share is best.
 USUAL_SHARE = 0.8
 _ERRORS_FOR_A_WALK = 3
 _SHARES = np.linspace(0, 1, 21)
