@@ -60,8 +60,8 @@ class LSTMRegressor(RegressorMixin, WindowNetwork):
     validation_fraction : float or "auto", default="auto"
         The share of rows, at the end, that the network does not train on unless `X_val` is given.
         They choose the best epoch and `network_share_`; 0 keeps the last epoch and a share of 0.8.
-        By default it is 0.15. On a series of 2,000 rows or more, by default only one member does
-        without those rows: it sets the share, and the last epoch is kept.
+        By default it is 0.15; under 20 rows none are held out. On a series of 2,000 rows or more,
+        by default only one member does without them: it sets the share, and the last epoch is kept.
 
     Attributes
     ----------

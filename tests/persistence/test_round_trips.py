@@ -47,7 +47,6 @@ folder = pathlib.Path(sys.argv[1])
 readers = {"skhouse": skhouse.load, "joblib": joblib.load}
 readers["pickle"] = lambda path: pickle.loads(path.read_bytes())
 loaded = {path: read(path) for kind, read in readers.items() for path in folder.glob(f"*.{kind}")}
-from skhouse.persistence._file import FORMAT_VERSION
 from tests.persistence.models import MODELS, fit, outputs
 for path, model in loaded.items():
     np.save(f"{path}.npy", outputs(model, path.stem))
