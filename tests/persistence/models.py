@@ -1,7 +1,7 @@
 """Small fitted models on generated data.
 
-``python -m tests.persistence.models`` writes them to ``saved/<format version>/``. Run it once for
-each new format version, and never replace the files of an earlier one.
+``python -m tests.persistence.models`` writes those that ``saved/<format version>/`` lacks. Never
+replace the files of a released version.
 """
 
 from pathlib import Path
@@ -41,6 +41,32 @@ PRICE = 5e5 + 1e4 * NUMBERS["level"] * NUMBERS["load"]
 GRADE = np.array(["low", "middle", "high"])[np.digitize(NUMBERS["load"], [-0.5, 0.5])]
 # Long enough for everything that LSTMRegressor does only on long series.
 LONG = pd.DataFrame({"level": 5 + np.sin(np.arange(5200) / 3) ** 3 + np.sin(np.arange(5200) ** 2)})
+# Three shops of very different size, one of which opens late.
+PANEL = pd.DataFrame(
+    {
+        "day": pd.date_range("2024-01-01", periods=120).repeat(3),
+        "shop": ["north", "south", "west"] * 120,
+        "promo": np.arange(360) % 11 == 0,
+        "sales": np.tile([5, 300, 20_000], 120) * (3 + np.sin(np.arange(360) // 3) ** 3),
+    }
+).query("shop != 'west' or day >= '2024-02-01'")
+# Rows from 09:00 to 17:00 only.
+OPEN_HOURS = pd.DataFrame(
+    {"visits": 50 + 30 * np.sin(np.arange(720) / 4) + np.sin(np.arange(720) ** 2)},
+    pd.date_range("2024-01-01", periods=720, freq="h"),
+).between_time("09:00", "17:00")
+# Columns whose reading a later release might settle differently.
+EXPORT = pd.DataFrame(
+    {
+        "town": np.array(["York", "YORK", "Leeds", None])[T % 4],
+        "code": np.array(["02100", "2100", "31"])[T % 3],
+        "cost": [f"${n % 13},000" for n in T],
+        "when": NUMBERS.index.strftime("%Y-%m-%dT%H:%M%z"),
+        "wait": pd.to_timedelta(T % 17, "min"),
+        "text": (T / 8).astype(str),
+        "empty": np.nan,
+    }
+)
 
 QUICK = {"n_members": 2, "epochs": 3, "random_state": 0}
 WRAPPED = {"optimizer": "adam", "epochs": 2, "random_state": 0, "verbose": 0}
@@ -67,6 +93,27 @@ MODELS = {
         make_pipeline(LagWindower(6), LSTMRegressor(2, **QUICK)),
         LONG,
         LONG["level"],
+    ),
+    "ann_export": (
+        ANNRegressor((4, 3), **QUICK),
+        EXPORT,
+        np.column_stack([T % 4 + T % 3 + T % 13, T % 24]),
+    ),
+    "lstm_panel": (
+        make_pipeline(
+            LagWindower(7, group="shop", known="promo", calendar=True),
+            LSTMRegressor((3, 2), validation_fraction=0, **QUICK),
+        ),
+        PANEL,
+        PANEL["sales"],
+    ),
+    "lstm_open_hours": (
+        make_pipeline(
+            LagWindower(4, calendar=True),
+            LSTMRegressor(2, loss="quantile", quantile=0.8, validation_fraction=0, **QUICK),
+        ),
+        OPEN_HOURS,
+        OPEN_HOURS["visits"],
     ),
     "keras_regressor": (
         make_pipeline(
@@ -99,7 +146,7 @@ def outputs(model, name):
 
 if __name__ == "__main__":
     folder = SAVED / str(FORMAT_VERSION)
-    folder.mkdir(parents=True)
-    for name in MODELS:
+    folder.mkdir(parents=True, exist_ok=True)
+    for name in (name for name in MODELS if not (folder / f"{name}.skhouse").exists()):
         save(model := fit(name), folder / f"{name}.skhouse")
         np.save(folder / f"{name}.npy", outputs(model, name))

@@ -28,7 +28,6 @@ from skhouse import (
     load,
     save,
 )
-from skhouse.persistence._file import FORMAT_VERSION
 from tests.persistence.models import (
     GRADE,
     MODELS,
@@ -76,13 +75,13 @@ def test_a_new_process_predicts_the_same_from_each_kind_of_file_and_from_the_see
             assert_array_equal(np.load(tmp_path / f"{name}.{kind}.npy"), values, strict=True)
 
 
-@pytest.mark.parametrize("name", MODELS)
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
-@pytest.mark.parametrize("version", [str(n + 1) for n in range(FORMAT_VERSION)])
-def test_a_model_from_an_earlier_release_predicts_the_same(version, name):
-    model = load(SAVED / version / f"{name}.skhouse")
+@pytest.mark.parametrize(
+    "path", sorted(SAVED.glob("*/*.skhouse")), ids=lambda path: f"{path.parent.name}-{path.stem}"
+)
+def test_a_model_from_an_earlier_release_predicts_the_same(path):
     # Another processor rounds differently.
-    assert_allclose(outputs(model, name), np.load(SAVED / version / f"{name}.npy"), rtol=1e-4)
+    assert_allclose(outputs(load(path), path.stem), np.load(path.with_suffix(".npy")), rtol=1e-4)
 
 
 def test_a_search_keeps_its_results_and_forecasts(tmp_path):
