@@ -5,11 +5,11 @@ from importlib.metadata import version
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from skhouse.estimators import ANNClassifier, ANNRegressor, LSTMRegressor
     from skhouse.forecasting import backtest, forecast
+    from skhouse.inspection import adjusted_r2_score, collinearity_report, regression_report
+    from skhouse.models import ANNClassifier, ANNRegressor, LSTMRegressor
     from skhouse.neural import KerasClassifier, KerasRegressor, build_ann, build_lstm
     from skhouse.persistence import load, save
-    from skhouse.reports import adjusted_r2_score, collinearity_report, regression_report
     from skhouse.transformers import DifferenceFeature, LagWindower, TargetMinMaxScaler
 
 __version__ = version("skhouse")
@@ -37,12 +37,18 @@ __all__ = [
 # Names load on first use, because importing TensorFlow takes seconds.
 _EXPORTS = {
     "datasets": (),
-    "estimators": ("ANNClassifier", "ANNRegressor", "LSTMRegressor"),
-    "forecasting": ("backtest", "forecast"),
+    "models": ("ANNClassifier", "ANNRegressor", "LSTMRegressor"),
+    "forecasting": ("Forecaster", "backtest", "forecast"),
     "neural": ("KerasClassifier", "KerasRegressor", "build_ann", "build_lstm"),
     "persistence": ("load", "save"),
     "plotting": (),
-    "reports": ("adjusted_r2_score", "collinearity_report", "regression_report"),
+    "inspection": (
+        "adjusted_r2_score",
+        "collinearity_report",
+        "explain",
+        "predict_interval",
+        "regression_report",
+    ),
     "transformers": ("DifferenceFeature", "LagWindower", "TargetMinMaxScaler"),
 }
 

@@ -6,9 +6,25 @@ from functools import wraps
 from typing import Any, TypeVar, cast
 
 import numpy as np
+from sklearn.base import BaseEstimator
 from sklearn.utils.validation import validate_data
 
 Fit = TypeVar("Fit", bound=Callable[..., Any])
+
+FORMAT_VERSION = 3
+
+
+class PlainEstimator(BaseEstimator):
+    """An estimator whose state is a versioned dict of named arrays, strings and numbers.
+
+    Its fitted attributes hold no class of skhouse's, so code can move without changing any file.
+    """
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**super().__getstate__(), "format_version": FORMAT_VERSION}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__({name: state[name] for name in state if name != "format_version"})
 
 
 def forget_fit(estimator: Any) -> None:

@@ -7,6 +7,7 @@ import pandas as pd
 from sklearn.base import clone
 from sklearn.utils.parallel import Parallel, delayed
 
+from skhouse._data import as_table, column_labels, numeric_targets, take_rows
 from skhouse._limits import require_memory
 from skhouse.forecasting._folds import Fold, make_folds
 from skhouse.forecasting._frames import make_result
@@ -14,11 +15,9 @@ from skhouse.forecasting._inputs import Inputs, find_inputs
 from skhouse.forecasting._observed import Observed, observe
 from skhouse.forecasting._parts import Parts, split_model
 from skhouse.forecasting._recursion import make_future, require_room, roll
-from skhouse.transformers._labels import find_labels, read_series, read_times
-from skhouse.transformers._tables import as_table, column_labels, take_rows
-from skhouse.transformers._target_column import read_targets
-from skhouse.transformers._window_checks import check_count
-from skhouse.transformers._windows import gather, ranges
+from skhouse.series._labels import find_labels, read_series, read_times
+from skhouse.series._window_checks import check_count
+from skhouse.series._windows import gather, ranges
 
 _BYTES_PER_RESULT_ROW = 160
 _BEYOND_ANY_FOLD = 2**62
@@ -127,7 +126,7 @@ def _check_steps(steps: int | None, stride: int | None) -> tuple[int | None, int
 
 
 def _read_target(X: Any, y: Any) -> np.ndarray:
-    targets = read_targets(y, len(X))
+    targets = numeric_targets(y, len(X))
     if len(targets) != 1 or np.size(np.asarray(y)) != len(X):
         raise ValueError(
             f"y must be one column of numbers, but got {type(y).__name__} of shape {np.shape(y)} "

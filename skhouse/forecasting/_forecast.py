@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from skhouse._data import as_table, column_labels, take_rows
 from skhouse.forecasting._frames import make_result
 from skhouse.forecasting._inputs import Inputs, find_inputs
 from skhouse.forecasting._intervals import check_level, half_widths
@@ -11,11 +12,10 @@ from skhouse.forecasting._observed import Observed, observe
 from skhouse.forecasting._parts import Parts, split_model
 from skhouse.forecasting._recursion import make_future, require_room, roll
 from skhouse.forecasting._supplied import supply
-from skhouse.transformers._labels import read_series
-from skhouse.transformers._tables import as_table, column_labels, take_rows
-from skhouse.transformers._time_axis import TimeAxis
-from skhouse.transformers._window_checks import check_count
-from skhouse.transformers._windows import Rows, extreme_by_series, gather
+from skhouse.series._labels import read_series
+from skhouse.series._time_axis import TimeAxis
+from skhouse.series._window_checks import check_count
+from skhouse.series._windows import Rows, extreme_by_series, gather
 
 
 def forecast(

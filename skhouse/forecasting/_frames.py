@@ -7,8 +7,8 @@ import narwhals as nw
 import numpy as np
 import pandas as pd
 
-from skhouse.transformers._labels import Labels, Source, label_name, read_label
-from skhouse.transformers._tables import get_column, with_column
+from skhouse._data import get_column, with_column
+from skhouse.series._labels import Labels, Source, label_name, read_label
 
 
 def with_times(X: Any, source: Source, times: pd.Index) -> Any:

@@ -9,10 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from skhouse.forecasting._observed import Observed
-from skhouse.forecasting._parts import Parts
-from skhouse.transformers._labels import read_label
-from skhouse.transformers._tables import (
+from skhouse._data import (
     column_labels,
     get_column,
     holds_numbers,
@@ -20,6 +17,9 @@ from skhouse.transformers._tables import (
     to_floats,
     with_column,
 )
+from skhouse.forecasting._observed import Observed
+from skhouse.forecasting._parts import Parts
+from skhouse.series._labels import read_label
 
 _TRIAL_ROWS = 16
 

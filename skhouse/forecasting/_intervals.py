@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from narwhals.dependencies import is_into_dataframe
 
-from skhouse.transformers._labels import Labels, Source, match_series, read_series
-from skhouse.transformers._tables import as_table, column_labels, read_numbers
+from skhouse._data import as_table, column_labels, read_numbers
+from skhouse.series._labels import Labels, Source, match_series, read_series
 
 _COLUMNS = ["actual", "predicted", "step"]
 

@@ -6,8 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from skhouse._data import as_table, column_labels
 from skhouse.forecasting._parts import Parts
-from skhouse.transformers._labels import (
+from skhouse.series._labels import (
     Labels,
     Source,
     find_labels,
@@ -16,7 +17,6 @@ from skhouse.transformers._labels import (
     read_times,
 )
 from skhouse.transformers._lag_windower import Batch
-from skhouse.transformers._tables import as_table, column_labels
 
 _KEEP_LABELS = (
     "Call set_output(transform='pandas') on the steps before it, and pass the time and group "

@@ -10,9 +10,9 @@ from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import MinMaxScaler, RobustScaler, StandardScaler
 from sklearn.utils.validation import check_is_fitted
 
+from skhouse._data import take_rows
 from skhouse.transformers import LagWindower
 from skhouse.transformers._lag_windower import ReadyWindows
-from skhouse.transformers._tables import take_rows
 
 _BLIND_TO_NAMES = (SimpleImputer, MinMaxScaler, RobustScaler, StandardScaler)
 

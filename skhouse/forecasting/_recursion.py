@@ -4,13 +4,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from skhouse._data import take_rows, with_column
 from skhouse._limits import require_memory
 from skhouse.forecasting._frames import with_times
 from skhouse.forecasting._inputs import Inputs, channel_values
 from skhouse.forecasting._observed import Observed
 from skhouse.forecasting._parts import Parts
-from skhouse.transformers._tables import take_rows, with_column
-from skhouse.transformers._time_axis import TimeAxis
+from skhouse.series._time_axis import TimeAxis
 
 # Labels, positions and results take about this many 8-byte values for each predicted row.
 _BOOKKEEPING = 16

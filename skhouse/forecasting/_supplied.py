@@ -6,9 +6,10 @@ import narwhals as nw
 import numpy as np
 import pandas as pd
 
+from skhouse._data import as_table, column_labels, get_column, take_rows, with_column
 from skhouse.forecasting._observed import Observed
 from skhouse.forecasting._recursion import Future
-from skhouse.transformers._labels import (
+from skhouse.series._labels import (
     Labels,
     Source,
     find_labels,
@@ -18,8 +19,7 @@ from skhouse.transformers._labels import (
     read_series,
     read_times,
 )
-from skhouse.transformers._tables import as_table, column_labels, get_column, take_rows, with_column
-from skhouse.transformers._time_axis import TimeAxis
+from skhouse.series._time_axis import TimeAxis
 
 
 def supply(

@@ -7,7 +7,7 @@ from scikeras import wrappers
 from sklearn.utils import ClassifierTags, RegressorTags, Tags
 from sklearn.utils.class_weight import compute_sample_weight
 
-from skhouse.neural._checks import check_weights
+from skhouse._data import check_weights
 from skhouse.neural._scikeras import CompiledWrapper
 
 

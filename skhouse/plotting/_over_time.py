@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.lines import Line2D
 
-from skhouse._frames import as_pandas
+from skhouse._data import as_pandas
 from skhouse.plotting._axes import (
     ACTUAL_COLOR,
     BASELINE_COLOR,

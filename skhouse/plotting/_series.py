@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 
 import pandas as pd
 
-from skhouse._frames import as_pandas
+from skhouse._data import as_pandas
 
 Timed = TypeVar("Timed", pd.Series, pd.DataFrame)
 

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from sklearn.metrics import accuracy_score
 from sklearn.utils.multiclass import unique_labels
 
-from skhouse._frames import as_pandas, numeric_columns
+from skhouse._data import as_pandas, numeric_columns
 from skhouse.plotting._axes import BASELINE_COLOR, axes_or_new, finish, require_columns
 
 # Beyond these counts, numbers and markers would overlap.

@@ -5,12 +5,12 @@ from typing import Any, Self
 import narwhals as nw
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.base import TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from skhouse._base import all_or_nothing, check_columns
-from skhouse.transformers._tables import (
+from skhouse._base import PlainEstimator, all_or_nothing, check_columns
+from skhouse._data import (
     as_table,
     column_labels,
     find_column,
@@ -73,7 +73,7 @@ def _narrow(column: nw.Series, dtype: str | None) -> nw.Series:
     return column.cast(getattr(nw, dtype))
 
 
-class DifferenceFeature(TransformerMixin, BaseEstimator):
+class DifferenceFeature(TransformerMixin, PlainEstimator):
     """Append ``minuend - subtrahend``, and drop what it replaces.
 
     Where one column contains another, as a total contains a part, the difference holds the same

@@ -4,16 +4,28 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.base import TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from skhouse._base import all_or_nothing, check_columns
+from skhouse._base import PlainEstimator, all_or_nothing, check_columns
+from skhouse._data import (
+    as_list,
+    as_table,
+    find_column,
+    input_names,
+    is_leak,
+    like_input,
+    match_target,
+    numeric_targets,
+    read_numbers,
+    target_evidence,
+)
 from skhouse._limits import require_memory
-from skhouse.transformers import _window_checks as checks
-from skhouse.transformers import _windows as windows
-from skhouse.transformers._calendar import calendar_channels, calendar_names, supported_cycles
-from skhouse.transformers._labels import (
+from skhouse.series import _window_checks as checks
+from skhouse.series import _windows as windows
+from skhouse.series._calendar import calendar_channels, calendar_names, supported_cycles
+from skhouse.series._labels import (
     Labels,
     find_labels,
     match_series,
@@ -21,18 +33,9 @@ from skhouse.transformers._labels import (
     read_series,
     read_times,
 )
-from skhouse.transformers._lag_names import make_lag_names
-from skhouse.transformers._tables import (
-    as_list,
-    as_table,
-    find_column,
-    input_names,
-    like_input,
-    read_numbers,
-)
-from skhouse.transformers._target_column import is_leak, match_target, read_targets, target_evidence
-from skhouse.transformers._time_axis import TimeAxis, fit_axis
-from skhouse.transformers._windows import Line, Rows
+from skhouse.series._lag_names import make_lag_names
+from skhouse.series._time_axis import TimeAxis, fit_axis
+from skhouse.series._windows import Line, Rows
 
 _NOT_NUMBERS = (
     "Leave it out with columns=, name it as group= or time=, or encode it before the windower."
@@ -58,7 +61,7 @@ class ReadyWindows(NamedTuple):
     X: Any
 
 
-class LagWindower(TransformerMixin, BaseEstimator):
+class LagWindower(TransformerMixin, PlainEstimator):
     """Give each row the values that came before it.
 
     The series is a column of X. Each row in gives one row out, which holds nothing but windows,
@@ -224,7 +227,7 @@ class LagWindower(TransformerMixin, BaseEstimator):
     def _note_target(self, X: Any, y: Any, labels: list[int]) -> None:
         self.target_, self.target_evidence_ = None, {}
         unused = sorted(set(range(X.shape[1])) - {*labels, *self.lagged_, *self.known_})
-        targets, names = read_targets(y, len(X)), input_names(self)
+        targets, names = numeric_targets(y, len(X)), input_names(self)
         for target in targets:
             matches = match_target(X, self.lagged_ + unused, target)
             for position, likeness in match_target(X, self.known_, target).items():

@@ -7,12 +7,12 @@ import narwhals as nw
 import numpy as np
 import pandas as pd
 from narwhals.dependencies import is_into_series
-from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.base import TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from skhouse._base import all_or_nothing, check_columns
-from skhouse.transformers._tables import (
+from skhouse._base import PlainEstimator, all_or_nothing, check_columns
+from skhouse._data import (
     as_table,
     column_labels,
     input_names,
@@ -54,7 +54,7 @@ def _distance(values: np.ndarray, lowest: np.ndarray, log: bool) -> np.ndarray:
     return np.log(values / lowest)
 
 
-class TargetMinMaxScaler(TransformerMixin, BaseEstimator):
+class TargetMinMaxScaler(TransformerMixin, PlainEstimator):
     """Scale a target to a range and back, in the shape that it has.
 
     It takes a list, a Series, a frame, or a 1-D or 2-D array. Values outside the fitted range are

@@ -1,6 +1,6 @@
 import pytest
 
-from skhouse.neural import _passes
+from skhouse.neural.compiled import _passes
 
 
 @pytest.fixture

@@ -7,7 +7,7 @@ from keras import layers
 from numpy.testing import assert_allclose
 
 from skhouse import KerasRegressor, build_ann, build_lstm
-from skhouse.neural import _compilation
+from skhouse.neural.compiled import _compilation
 from tests.neural import models
 from tests.neural.models import X, Y, stack
 

@@ -6,8 +6,8 @@ import pytest
 from keras import layers, ops
 from numpy.testing import assert_allclose
 
-from skhouse.neural import _predictor
-from skhouse.neural._predictor import predict
+from skhouse.neural.compiled import _predictor
+from skhouse.neural.compiled._predictor import predict
 from tests.neural import models
 from tests.neural.models import TOKENS, X, stack
 

@@ -7,8 +7,8 @@ from numpy.testing import assert_allclose
 from scipy import sparse
 
 from skhouse import KerasClassifier, KerasRegressor
-from skhouse.neural import _passes
-from skhouse.neural._trainer import train
+from skhouse.neural.compiled import _passes
+from skhouse.neural.compiled._trainer import train
 from tests.neural import models
 from tests.neural.models import LABELS, TOKENS, N, X, Y, stack
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 from skhouse import LagWindower
-from skhouse.transformers._time_axis import fit_axis
+from skhouse.series._time_axis import fit_axis
 
 FIXED = ["250ms", "10min", "h", "6h"]
 BY_CALENDAR = ["D", "2D", "W-WED", "4W", "B", "MS", "ME", "BME", "BMS", "QS", "QE", "YS", "YE"]

@@ -1,0 +1,51 @@
+"""What a table, a column and a target are. Each is read here, for the whole package."""
+
+from skhouse._data._checks import check_finite, check_weights
+from skhouse._data._columns import Column, read_columns, settle_columns
+from skhouse._data._frames import as_pandas, numeric_columns
+from skhouse._data._tables import (
+    as_list,
+    as_table,
+    column_labels,
+    find_column,
+    get_column,
+    holds_numbers,
+    input_names,
+    like_input,
+    read_numbers,
+    take_rows,
+    to_floats,
+    with_column,
+)
+from skhouse._data._target_column import is_leak, match_target, numeric_targets, target_evidence
+from skhouse._data._targets import as_columns, check_same_scale, read_targets, warn_if_leaked
+
+__all__ = [
+    "Column",
+    "as_columns",
+    "as_list",
+    "as_pandas",
+    "as_table",
+    "check_finite",
+    "check_same_scale",
+    "check_weights",
+    "column_labels",
+    "find_column",
+    "get_column",
+    "holds_numbers",
+    "input_names",
+    "is_leak",
+    "like_input",
+    "match_target",
+    "numeric_columns",
+    "numeric_targets",
+    "read_columns",
+    "read_numbers",
+    "read_targets",
+    "settle_columns",
+    "take_rows",
+    "target_evidence",
+    "to_floats",
+    "warn_if_leaked",
+    "with_column",
+]

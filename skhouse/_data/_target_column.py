@@ -1,0 +1,75 @@
+"""Recognise the column of X that y is, even after a target scaler."""
+
+from typing import Any
+
+import numpy as np
+
+from skhouse._data._tables import get_column, holds_numbers, to_floats
+
+_SAMPLE_ROWS = 200
+_EVIDENCE_ROWS = 9
+
+
+def numeric_targets(y: Any, n_rows: int) -> list[np.ndarray]:
+    """The columns of y that hold numbers, as float64."""
+    if y is None:
+        return []
+    values = np.asarray(y)
+    if values.ndim not in (1, 2) or len(values) != n_rows:
+        raise ValueError(
+            f"y needs one value for each of X's {n_rows} rows, but its shape is {values.shape}. "
+            "Take both from the same rows."
+        )
+    return [to_floats(column) for column in values.reshape(n_rows, -1).T if holds_numbers(column)]
+
+
+def _same_ranks(a: np.ndarray, b: np.ndarray) -> bool:
+    """Whether sorting by one array sorts the other, either way, with the same ties."""
+    order = np.argsort(a)
+    rises, moves = np.diff(a[order]) > 0, np.sign(np.diff(b[order]))
+    return np.array_equal(moves, rises) or np.array_equal(-moves, rises)
+
+
+def _likeness(column: np.ndarray, y: np.ndarray) -> float:
+    """2 for the same values, 1 to 2 for the same ranks, 0 to 1 for reversed ones, else -1."""
+    # A few rows rule out nearly every column, so that all rows are seldom sorted.
+    for rows in (slice(None, None, max(len(y) // _SAMPLE_ROWS, 1)), slice(None)):
+        a, b = column[rows], y[rows]
+        if not (both := np.isfinite(a) & np.isfinite(b)).all():
+            a, b = a[both], b[both]
+        equal = np.array_equal(a, b)
+        if not (equal or _same_ranks(a, b)):
+            return -1
+    if not len(a):
+        return -1
+    if equal or a.min() == a.max():
+        return 2 if equal else 0
+    with np.errstate(all="ignore"):
+        return 1 + 0.999 * float(np.nan_to_num(np.corrcoef(a, b)[0, 1]))
+
+
+def match_target(X: Any, positions: list[int], y: np.ndarray) -> dict[int, float]:
+    """The columns that have y's ranks and how like it they are, the most alike first."""
+    columns = {position: get_column(X, position) for position in positions}
+    scores = {p: _likeness(to_floats(c), y) for p, c in columns.items() if holds_numbers(c)}
+    ranked = sorted(scores, key=lambda position: -round(scores[position], 9))
+    return {position: scores[position] for position in ranked if scores[position] >= 0}
+
+
+def is_leak(likeness: float, best_unknown: float, y: np.ndarray) -> bool:
+    """Whether a known column with y's ranks is y, given the best score of any other column."""
+    moves = np.diff(y[np.isfinite(y)])
+    if not moves.any():
+        return False
+    # Any counter has the ranks of a series that only rises, and so may a few rows by chance.
+    doubtful = (moves >= 0).all() or (moves <= 0).all() or len(y) <= _EVIDENCE_ROWS
+    return not doubtful or likeness >= max(best_unknown - 1e-9, 1)
+
+
+def target_evidence(X: Any, position: int, y: np.ndarray) -> np.ndarray:
+    """A few pairs of y and the column, from which `forecast` checks that they share their units."""
+    column = to_floats(get_column(X, position))
+    rows = np.flatnonzero(np.isfinite(column) & np.isfinite(y))
+    spread = np.linspace(0, len(rows) - 1, _EVIDENCE_ROWS - 2).astype(int)
+    rows = rows[[*spread, y[rows].argmin(), y[rows].argmax()]]
+    return np.stack([y[rows], column[rows]])

@@ -1,0 +1,1 @@
+"""Tracing, the compilation cache, and the loops that train and predict."""

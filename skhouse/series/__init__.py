@@ -1,0 +1,1 @@
+"""Time: the calendar, the time axis, history and windows."""
