@@ -69,6 +69,17 @@ def _recur(projected: Any, recurrent_kernel: Any) -> Any:
     return hiddens, gradient
 
 
+def lstm(sequences: Any, kernel: Any, recurrent_kernel: Any, bias: Any) -> Any:
+    """All hidden states ``[batch, time, units]`` for ``[batch, time, channels]``, from zero states.
+
+    The weights are laid out as in ``keras.layers.LSTM``. The number of steps must be static.
+    """
+    _, n_steps, width = sequences.shape
+    rows = tf.reshape(tf.transpose(sequences, (1, 0, 2)), (-1, width))
+    projected = tf.reshape(rows @ kernel + bias, (n_steps, -1, kernel.shape[-1]))
+    return tf.transpose(_recur(projected, tf.convert_to_tensor(recurrent_kernel)), (1, 0, 2))
+
+
 @keras.saving.register_keras_serializable("skhouse")
 class FastLSTM(keras.layers.LSTM):
     """``keras.layers.LSTM`` with the same weights, outputs and gradients, in less time.
@@ -83,11 +94,8 @@ class FastLSTM(keras.layers.LSTM):
             return super().call(
                 sequences, initial_state=initial_state, mask=mask, training=training
             )
-        cell, (_, n_steps, width) = self.cell, sequences.shape
-        rows = tf.reshape(tf.transpose(sequences, (1, 0, 2)), (-1, width))
-        projected = tf.reshape(rows @ cell.kernel + cell.bias, (n_steps, -1, 4 * cell.units))
-        hiddens = _recur(projected, tf.convert_to_tensor(cell.recurrent_kernel))
-        return tf.transpose(hiddens, (1, 0, 2)) if self.return_sequences else hiddens[-1]
+        hiddens = lstm(sequences, self.cell.kernel, self.cell.recurrent_kernel, self.cell.bias)
+        return hiddens if self.return_sequences else hiddens[:, -1]
 
     def _is_plain(self, sequences: Any) -> bool:
         cell = self.cell

@@ -18,9 +18,7 @@ from sklearn.utils import _safe_indexing, check_array, check_consistent_length
 from skhouse._base import check_columns, forget_fit
 from skhouse._data import check_finite, check_weights
 from skhouse.neural._snapshot import freeze, thaw
-from skhouse.neural.compiled._predictor import predict
-from skhouse.neural.compiled._seeding import resolve_seed, seeded
-from skhouse.neural.compiled._trainer import train
+from skhouse.neural.compiled import predict, resolve_seed, seeded, train
 
 
 class CompiledWrapper(BaseWrapper):
