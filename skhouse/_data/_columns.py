@@ -8,6 +8,7 @@ import pandas as pd
 
 from skhouse._data._checks import check_finite
 from skhouse._data._frames import as_pandas
+from skhouse._data._tables import as_list, find_column
 
 Kind = Literal["number", "date", "category"]
 
@@ -26,11 +27,12 @@ class Column(TypedDict, total=False):
     levels: dict[str, int]  # Of a category, commonest first. Any other value has the next code.
 
 
-def settle_columns(X: Any) -> list[Column]:
+def settle_columns(X: Any, categorical_features: Any = "from_dtype") -> list[Column]:
     """Decide, once and from the training rows, how each column of a table is read."""
     settled: list[Column] = []
-    for _, column in as_pandas(X).items():
-        settled.append({"kind": (kind := _kind_of(column))})
+    declared = _declared(X, categorical_features)
+    for place, (_, column) in enumerate(as_pandas(X).items()):
+        settled.append({"kind": (kind := "category" if place in declared else _kind_of(column))})
         if kind == "category":
             found, cells = _factorize(column)
             # Different cells, such as 1 and "1", may have one name.
@@ -39,6 +41,21 @@ def settle_columns(X: Any) -> list[Column]:
             kept = np.argsort(-counts, kind="stable")[: min((counts > 1).sum(), _MAX_LEVELS)]
             settled[-1]["levels"] = {names[code]: rank for rank, code in enumerate(kept)}
     return settled
+
+
+def _declared(X: Any, features: Any) -> list[int]:
+    """The positions of the columns that `categorical_features` gives."""
+    if features is None or (isinstance(features, str) and features == "from_dtype"):
+        return []
+    listed = as_list(features)
+    if not (listed and all(isinstance(item, bool | np.bool_) for item in listed)):
+        return [find_column(X, item, "Each of categorical_features") for item in listed]
+    if len(listed) != X.shape[1]:
+        raise ValueError(
+            f"categorical_features as a mask must have one value for each of X's {X.shape[1]} "
+            f"columns; got {len(listed)}."
+        )
+    return np.flatnonzero(listed).tolist()
 
 
 def read_columns(X: Any, columns: list[Column] | None = None) -> np.ndarray:

@@ -1,6 +1,7 @@
 """Read and build pandas frames, polars frames and arrays, with columns taken by position."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from itertools import chain
 from numbers import Integral
 from typing import Any
 
@@ -12,8 +13,13 @@ from sklearn.utils import check_array
 from sklearn.utils.validation import check_is_fitted
 
 
-def as_table(X: Any) -> Any:
-    """X itself if it is a frame, else a 2-D array; never empty."""
+def as_table(X: Any, estimator: Any = None) -> Any:
+    """X itself if it is a frame, a frame if it is a list of records, else a 2-D array; never empty.
+
+    The keys of records have no order, so they take that of a fitted `estimator`'s columns.
+    """
+    if isinstance(X, list | tuple) and X and isinstance(X[0], Mapping):
+        X = _from_records(X, getattr(estimator, "feature_names_in_", ()))
     if isinstance(X, pd.DataFrame) or is_into_dataframe(X):
         if 0 in X.shape:
             raise ValueError(
@@ -28,6 +34,15 @@ def as_table(X: Any) -> Any:
     return check_array(
         X, dtype=object if is_mixed else None, ensure_all_finite=False, input_name="X"
     )
+
+
+def _from_records(records: Sequence[Any], names: Any) -> pd.DataFrame:
+    for row, record in enumerate(records):
+        if not isinstance(record, Mapping):
+            raise ValueError(f"Each record of X must be a dict, but row {row} is {record!r}.")
+    keys = dict.fromkeys(chain.from_iterable(records))
+    columns = list(dict.fromkeys([*(name for name in names if name in keys), *keys]))
+    return pd.DataFrame([[record.get(key) for key in columns] for record in records], None, columns)
 
 
 def as_list(columns: Any) -> list[Any]:
