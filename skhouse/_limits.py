@@ -32,3 +32,9 @@ def require_memory(n_bytes: float, what: str, fix: str) -> None:
             f"{what} needs {n_bytes / 1e9:,.2f} GB of memory, and {free / 1e9:,.2f} GB is free. "
             f"{fix}"
         )
+
+
+def require_room_to_train(n_weights: int) -> None:
+    """Refuse a network whose weights, gradients, optimizer moments and their copies cannot fit."""
+    what = f"Training a network of {n_weights:,} weights"
+    require_memory(32 * n_weights, what, "Use fewer units or members.")

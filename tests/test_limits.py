@@ -18,6 +18,7 @@ series = pd.DataFrame({"s": np.arange(200_000.0) % 7})
 X, y = np.random.default_rng(0).random((50, 3)), np.arange(50.0)
 fitted = make_pipeline(LagWindower(2), DummyRegressor()).fit(series[:50], series["s"][:50])
 with zipfile.ZipFile(sys.argv[1], "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+    archive.writestr("skhouse-format", "3")
     with archive.open("weights.npy", "w") as entry:
         for _ in range(40):
             entry.write(bytes(10**7))

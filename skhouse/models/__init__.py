@@ -1,6 +1,7 @@
-"""Ready-made models: they prepare the input, choose the settings, and train through a wrapper."""
+"""Ready-made models. They train through a Keras wrapper, and predict through NumPy."""
 
-from skhouse.models.table._ann import ANNClassifier, ANNRegressor
-from skhouse.models.window._lstm import LSTMRegressor
+from skhouse.models._network import Network, run_network
+from skhouse.models.table import ANNClassifier, ANNRegressor
+from skhouse.models.window import LSTMRegressor
 
-__all__ = ["ANNClassifier", "ANNRegressor", "LSTMRegressor"]
+__all__ = ["ANNClassifier", "ANNRegressor", "LSTMRegressor", "Network", "run_network"]

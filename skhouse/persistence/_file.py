@@ -1,21 +1,26 @@
 """The saved file: a skops archive with one more entry, for the format version."""
 
+import glob
+import io
 import os
 import sys
 import uuid
 import zipfile
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
+import psutil
 import skops.io
 from skops.io.exceptions import UnsupportedTypeException, UntrustedTypesFoundException
 
+from skhouse._base import FORMAT_VERSION
 from skhouse._limits import require_memory
+from skhouse.persistence import migrations
+from skhouse.persistence._objects import without_pandas
+from skhouse.persistence._schema import public_name, rewrite, with_public_name
 from skhouse.persistence._trusted import TRUSTED, check_trees
 
-# Version 1 lacks some fields of WindowEncoder, Members and MemberLoss, whose defaults stand in.
-FORMAT_VERSION = 2
 _VERSION_ENTRY = "skhouse-format"
 
 
@@ -44,17 +49,23 @@ def save(model: Any, path: str | os.PathLike[str]) -> None:
     target = Path(path).resolve()
     if not target.parent.is_dir():
         raise FileNotFoundError(f"The folder {target.parent} does not exist. Create it first.")
+    mode = target.stat().st_mode if target.exists() else None
+    if mode is not None and not (mode & 0o222 and os.access(target, os.W_OK)):
+        raise PermissionError(f"{target} is read-only. Make it writable, or choose another name.")
     content = _dump(model)
-    partial = target.with_name(f".{target.name}.{uuid.uuid4().hex}.partial")
+    for leftover in target.parent.glob(f".{glob.escape(target.name)}.*.partial"):
+        writer = leftover.name.split(".")[-2].partition("-")[0]
+        if writer.isdigit() and not psutil.pid_exists(int(writer)):
+            leftover.unlink(missing_ok=True)
+    partial = target.with_name(f".{target.name}.{os.getpid()}-{uuid.uuid4().hex}.partial")
     try:
-        with partial.open("x+b") as file:
+        partial.touch(0o666 if mode is None else 0o600, exist_ok=False)
+        with partial.open("wb") as file:
             file.write(content)
-            with zipfile.ZipFile(file, "a") as archive:
-                archive.writestr(_VERSION_ENTRY, str(FORMAT_VERSION))
             file.flush()
             os.fsync(file.fileno())
-        if target.exists():
-            partial.chmod(target.stat().st_mode)
+        if mode is not None:
+            partial.chmod(mode)
         partial.replace(target)
     finally:
         partial.unlink(missing_ok=True)
@@ -63,18 +74,21 @@ def save(model: Any, path: str | os.PathLike[str]) -> None:
 def _dump(model: Any) -> bytes:
     """The archive, or a refusal now of what could not be loaded later."""
     mend = (
-        "Use a list or a string for a pandas object, and define functions and classes by name at "
+        "Use a list or an array for a pandas object, and define functions and classes by name at "
         "the top of a module. Or save the model with joblib.dump."
     )
     try:
-        content = skops.io.dumps(model, compression=zipfile.ZIP_DEFLATED, compresslevel=1)
+        content = io.BytesIO(skops.io.dumps(without_pandas(model)))
     except (TypeError, RecursionError, UnsupportedTypeException) as error:
         raise ValueError(f"The model cannot be saved as plain data: {error}. {mend}") from error
-    for name in set(skops.io.get_untrusted_types(data=content)) - set(TRUSTED):
+    content = rewrite(content, with_public_name)
+    with zipfile.ZipFile(content, "a") as archive:
+        archive.writestr(_VERSION_ENTRY, str(FORMAT_VERSION))
+    for name in set(skops.io.get_untrusted_types(data=content.getvalue())) - set(TRUSTED):
         module, _, attribute = name.rpartition(".")
         if not hasattr(sys.modules.get(module), attribute) or module.startswith("pandas"):
             raise ValueError(f"The model holds {name}, which could not be loaded again. {mend}")
-    return content
+    return content.getvalue()
 
 
 def load(path: str | os.PathLike[str], *, trusted: Iterable[Any] = ()) -> Any:
@@ -98,35 +112,40 @@ def load(path: str | os.PathLike[str], *, trusted: Iterable[Any] = ()) -> Any:
         If the file is damaged, is a pickle, is of a newer format, cannot fit in memory, or holds
         a type that is not trusted.
     """
-    _check_archive(Path(path))
     extra = [trusted] if isinstance(trusted, str) else trusted
-    names = [t if isinstance(t, str) else f"{t.__module__}.{t.__name__}" for t in extra]
-    try:
-        model = skops.io.load(path, trusted=[*TRUSTED, *names])
-        check_trees(model)
-    except UntrustedTypesFoundException as error:
-        raise ValueError(
-            f"{path} was not loaded. {error} If you know these to be safe, pass them as "
-            "load(path, trusted=[...])."
-        ) from error
-    except Exception as error:
-        raise ValueError(f"{path} cannot be loaded: {type(error).__name__}: {error}") from error
+    names = [t if isinstance(t, str) else public_name(t.__module__, t.__name__) for t in extra]
+    names = [migrations.RENAMED.get(name, name) for name in names]
+    with open(path, "rb") as file:
+        is_old = _read_version(file, path) < FORMAT_VERSION
+        try:
+            content = migrations.migrate(file, names) if is_old else file
+            model = skops.io.load(content, trusted=[*TRUSTED, *migrations.TRUSTED, *names])
+            check_trees(model)
+        except UntrustedTypesFoundException as error:
+            raise ValueError(
+                f"{path} was not loaded. {error} If you know these to be safe, pass them as "
+                "load(path, trusted=[...])."
+            ) from error
+        except Exception as error:
+            raise ValueError(f"{path} cannot be loaded: {type(error).__name__}: {error}") from error
     return model
 
 
-def _check_archive(path: Path) -> None:
+def _read_version(file: IO[bytes], path: Any) -> int:
     try:
-        with zipfile.ZipFile(path) as archive:
+        with zipfile.ZipFile(file) as archive:
             n_bytes = sum(entry.file_size for entry in archive.infolist())
-            require_memory(2 * n_bytes, f"Loading {path}", "Load it on a larger machine.")
-            version = archive.read(_VERSION_ENTRY).decode(errors="replace")
-    except (zipfile.BadZipFile, KeyError) as error:
+            version = archive.open(_VERSION_ENTRY).read(20).decode()
+    except Exception as error:  # A damaged directory raises errors of many kinds.
         raise ValueError(
-            f"{path} is not a whole file from skhouse.save: it is cut short, or of another kind, "
-            "such as a pickle. Open a pickle with joblib.load, and only if you trust its source."
+            f"{path} is not a whole file from skhouse.save: it is cut short, damaged, or of "
+            "another kind, such as a pickle. Open a pickle with joblib.load, and only if you trust "
+            "its source."
         ) from error
+    require_memory(2 * n_bytes, f"Loading {path}", "Load it on a larger machine.")
     if version not in map(str, range(1, FORMAT_VERSION + 1)):
         raise ValueError(
             f"{path} has format version {version}, and this release reads up to "
             f"{FORMAT_VERSION}. Upgrade skhouse to load the newer file."
         )
+    return int(version)

@@ -1,16 +1,12 @@
-"""The types that a saved file may hold, beyond those that skops trusts.
+"""The types that a saved file may hold, beyond those that skops trusts."""
 
-The names of skhouse's own are part of the file format: a class that moves needs a migration.
-"""
-
-import gc
-from collections.abc import Iterator
-from types import FunctionType, ModuleType
 from typing import Any
 
 import numpy as np
 from sklearn import metrics
-from sklearn.base import BaseEstimator
+
+from skhouse.persistence._objects import walk
+from skhouse.persistence._trusted_keras import KERAS_BY_MODULE
 
 _SPLITTERS = (
     "GroupKFold GroupShuffleSplit KFold LeaveOneGroupOut LeaveOneOut PredefinedSplit RepeatedKFold "
@@ -18,31 +14,13 @@ _SPLITTERS = (
     "StratifiedShuffleSplit TimeSeriesSplit"
 )
 _BY_MODULE = {
-    "skhouse.estimators._ann": "ANNClassifier ANNRegressor",
-    "skhouse.estimators._categories": "Category",
-    "skhouse.estimators._lstm": "LSTMRegressor",
-    "skhouse.estimators._table_encoder": "TableEncoder",
-    "skhouse.estimators._window_encoder": "WindowEncoder",
-    "skhouse.estimators._window_layout": "Layout",
-    "skhouse.neural._builders": "build_ann build_lstm",
-    "skhouse.neural._lstm": "FastLSTM",
-    "skhouse.neural._members": "Members build_members",
-    "skhouse.neural._objective": "MemberLoss WarmCosine",
-    "skhouse.neural._snapshot": "Snapshot",
-    "skhouse.neural._wrappers": "KerasClassifier KerasRegressor",
-    "skhouse.transformers._difference": "DifferenceFeature",
-    "skhouse.transformers._lag_windower": "LagWindower",
-    "skhouse.transformers._target_scaler": "TargetMinMaxScaler",
-    "scikeras.utils.transformers": "ClassifierLabelEncoder RegressorTargetEncoder TargetReshaper",
-    "keras.src.callbacks.early_stopping": "EarlyStopping",
-    "keras.src.callbacks.reduce_lr_on_plateau": "ReduceLROnPlateau",
-    "keras.src.callbacks.terminate_on_nan": "TerminateOnNaN",
-    "keras.src.ops.numpy": "greater less",
-    "keras.src.optimizers.adam": "Adam",
-    "keras.src.optimizers.adamw": "AdamW",
-    "keras.src.optimizers.nadam": "Nadam",
-    "keras.src.optimizers.rmsprop": "RMSprop",
-    "keras.src.optimizers.sgd": "SGD",
+    "skhouse": (
+        "ANNClassifier ANNRegressor DifferenceFeature Forecaster KerasClassifier KerasRegressor "
+        "LSTMRegressor LagWindower TargetMinMaxScaler build_ann build_lstm"
+    ),
+    "skhouse.persistence": "PandasObject",
+    "datetime": "time timedelta",
+    **KERAS_BY_MODULE,
     "numpy": "dtype",
     "scipy.stats._continuous_distns": "norm_gen reciprocal_gen uniform_gen",
     "scipy.stats._discrete_distns": "randint_gen",
@@ -50,7 +28,7 @@ _BY_MODULE = {
     "sklearn.calibration": "_CalibratedClassifier _SigmoidCalibration _TemperatureScaling",
     "sklearn.compose._column_transformer": "make_column_selector",
     "sklearn.ensemble._hist_gradient_boosting.predictor": "TreePredictor",
-    "sklearn.metrics._scorer": "_MultimetricScorer _PassthroughScorer _Scorer",
+    "sklearn.metrics._scorer": "_CurveScorer _MultimetricScorer _PassthroughScorer _Scorer",
     "sklearn.model_selection._search_successive_halving": (
         "HalvingGridSearchCV HalvingRandomSearchCV"
     ),
@@ -67,23 +45,9 @@ TRUSTED = [
 ]
 
 
-def _trees(model: Any) -> Iterator[tuple[Any, Any]]:
-    """Each decision tree in a model, with the nearest estimator that holds it."""
-    seen, waiting = set(), [(model, model)]
-    while waiting:
-        item, owner = waiting.pop()
-        kind = type(item)
-        if id(item) in seen or isinstance(item, type | ModuleType | FunctionType):
-            continue
-        seen.add(id(item))
-        if kind.__module__.startswith("sklearn.") and kind.__name__ in ("Tree", "TreePredictor"):
-            yield item, owner
-        elif not kind.__module__.startswith(("keras.", "tensorflow.")):
-            is_objects = isinstance(item, np.ndarray) and item.dtype == object
-            parts = item.ravel() if is_objects else gc.get_referents(item)
-            waiting += [
-                (part, item if isinstance(item, BaseEstimator) else owner) for part in parts
-            ]
+def _is_tree(item: Any) -> bool:
+    kind = type(item)
+    return kind.__module__.startswith("sklearn.") and kind.__name__ in ("Tree", "TreePredictor")
 
 
 def check_trees(model: Any) -> None:
@@ -91,7 +55,7 @@ def check_trees(model: Any) -> None:
 
     That is why skops does not trust trees, which the models that people save often hold.
     """
-    for tree, owner in _trees(model):
+    for tree, owner in walk(model, _is_tree):
         if hasattr(tree, "nodes"):
             nodes = tree.nodes
             left, right, feature = nodes["left"], nodes["right"], nodes["feature_idx"]

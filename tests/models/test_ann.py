@@ -5,17 +5,23 @@ import pandas as pd
 import polars as pl
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from skhouse.models.table._table_encoder import fit_encoder
 from sklearn.calibration import calibration_curve
 from sklearn.compose import TransformedTargetRegressor
 from sklearn.metrics import log_loss
 
 from skhouse import ANNClassifier, ANNRegressor, TargetMinMaxScaler
+from skhouse._data import read_columns, settle_columns
+from skhouse.models.table import _encoder
 
 QUICK = {"hidden_units": 8, "n_members": 2, "epochs": 3, "random_state": 0}
 RNG = np.random.default_rng(0)
 X = RNG.normal(size=(300, 9))
 Y = 500_000 + 40_000 * (X[:, 0] + X[:, 1] * X[:, 2])
+
+
+def fit_encoder(table, targets, rng):
+    columns = settle_columns(table)
+    return _encoder.fit_encoder(read_columns(table, columns), columns, targets, rng)
 
 
 def mixed_table(n_rows=600):
@@ -80,7 +86,7 @@ def test_numbers_with_a_few_cells_of_text_are_refused(cell):
 
 def test_grades_that_are_mostly_digits_are_categories():
     grades = pd.DataFrame({"children": RNG.choice(["0", "1", "3+"], 300, p=[0.6, 0.35, 0.05])})
-    assert ANNRegressor(**QUICK).fit(grades, Y).encoder_.kinds == ["category"]
+    assert ANNRegressor(**QUICK).fit(grades, Y).encoder_["kinds"] == ["category"]
 
 
 def test_distinct_strings_cost_little_memory():
@@ -168,7 +174,7 @@ def test_a_missing_or_unknown_label_is_refused():
 
 def test_members_differ_and_are_averaged():
     model = ANNRegressor(**QUICK | {"n_members": 3}).fit(X, Y)
-    members = np.asarray(model.model_(model.encoder_.transform(X)), float)[..., 0]
+    members = np.asarray(model.model_(model._encode_rows(X)), float)[..., 0]
     assert members.shape == (300, 3)
     assert not np.allclose(members[:, 0], members[:, 1])
     assert_allclose(model.predict(X), members.mean(1) * Y.std() + Y.mean(), rtol=1e-6)

@@ -2,14 +2,17 @@
 
 import numpy as np
 import pytest
+from keras import ops
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.signal import lfilter
 from sklearn.metrics import root_mean_squared_error as rmse
 
 from skhouse import LSTMRegressor
+from skhouse.models import run_network
+from skhouse.models._losses import with_folds
+from skhouse.models.window._network import loss_with_side_tasks
 from skhouse.models.window._share import Residuals, Trial
 from skhouse.models.window._window_summaries import summarise, summary_spans
-from skhouse.neural._objective import MemberLoss, with_roles
 
 QUICK = {"units": 4, "n_members": 2, "epochs": 2, "batch_size": 128, "random_state": 0}
 NOISE = np.random.default_rng(0).normal(size=(2600, 6))
@@ -56,7 +59,7 @@ def test_the_newest_rows_teach_every_member_but_the_scout(monkeypatch):
         monkeypatch.setattr(LSTMRegressor, "_for_keras", with_newest_targets_turned)
         X, y = windows(NOISE[:, 0].cumsum(), 6)
         model = LSTMRegressor(**QUICK).fit(X, y)
-        return model._member_outputs(model.encoder_.transform(X[..., 0], range(50))[1])
+        return run_network(model.network_, model.encoder_.transform(X[..., 0], range(50))[1])
 
     before, after = outputs(1), outputs(-1)
     assert_array_equal(before[:, 0], after[:, 0])
@@ -86,9 +89,11 @@ def test_divergence_still_raises():
 
 
 def test_side_tasks_count_in_training_and_not_in_scoring():
-    loss = MemberLoss("squared_error", side_tasks=True)
+    def loss(targets, outputs):
+        return loss_with_side_tasks(ops, targets, outputs, kind="squared_error")[0]
+
     outputs = np.float32([[[3, 2, -1.3 / 0.8]]])
-    scored, trained = (with_roles(np.zeros((1, 1)), 1, scoring=flag) for flag in (True, False))
+    scored, trained = (with_folds(np.zeros((1, 1)), 1, scoring=flag) for flag in (True, False))
     assert float(loss(scored, outputs)) == pytest.approx(9)
     assert float(loss(trained, outputs)) == pytest.approx(9 + 4)
 

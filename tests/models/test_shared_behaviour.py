@@ -78,7 +78,7 @@ def test_y_val_on_another_scale_is_refused(kind):
 @pytest.mark.parametrize(
     ("x", "y", "options", "message"),
     [
-        (X[:0], Y[:0], {}, "0 sample"),
+        (X[:0], Y[:0], {}, "0 sample|at least one row"),
         (X[:1], Y[:1], {}, "1 sample"),
         (X, Y[1:], {}, "inconsistent numbers of samples"),
         (X.assign(b=np.inf), Y, {}, "Column 'b' of X contains infinity"),

@@ -25,7 +25,7 @@ from skhouse import (
     build_lstm,
     save,
 )
-from skhouse.persistence._file import FORMAT_VERSION
+from skhouse._base import FORMAT_VERSION
 
 SAVED = Path(__file__).parent / "saved"
 T = np.arange(240)

@@ -17,7 +17,9 @@ from skhouse._data import (
     read_targets,
     warn_if_leaked,
 )
-from skhouse.models._network import check_loss, rows_that_count
+from skhouse.models._estimator import rows_that_count
+from skhouse.models._losses import check_loss
+from skhouse.models._network import run_network
 from skhouse.models.table._calibration import fit_sharpness
 from skhouse.models.table._estimator import TableNetwork
 
@@ -217,7 +219,9 @@ class ANNClassifier(ClassifierMixin, TableNetwork):
         held_out = self._fit_table((table, labels, weights), (X_val, y_val), indicators, loss, rng)
         self.sharpness_ = np.ones(len(classes))
         if held_out is not None:
-            for i, logits in enumerate(self._by_target(self._member_outputs(held_out.encoded))):
+            for i, logits in enumerate(
+                self._by_target(run_network(self.network_, held_out.encoded))
+            ):
                 true = held_out.targets[:, i]
                 self.sharpness_[i] = fit_sharpness(logits, held_out.members, true, held_out.weights)
         return self

@@ -10,15 +10,17 @@ from sklearn.utils.validation import check_is_fitted
 
 from skhouse._base import check_columns
 from skhouse._data import as_table, read_columns, settle_columns
-from skhouse.models._network import (
+from skhouse.models._estimator import (
     MIN_ROWS_TO_HOLD_OUT,
     NetworkEstimator,
     Schedule,
+    neural,
     rows_that_count,
 )
+from skhouse.models._losses import with_folds
+from skhouse.models._members import SCALE_SPEED, initial_members
+from skhouse.models._network import Network, run_network
 from skhouse.models.table._encoder import encode, fit_encoder
-from skhouse.neural._builders import layer_sizes
-from skhouse.neural._objective import with_roles
 
 _MAX_HELD_OUT = 4096
 
@@ -33,7 +35,7 @@ class HeldOut:
     members: np.ndarray
 
     def for_keras(self) -> tuple[Any, ...]:
-        return self.encoded, with_roles(self.targets, self.members, scoring=True), self.weights
+        return self.encoded, with_folds(self.targets, self.members, scoring=True), self.weights
 
 
 def _schedule(n_rows: int) -> Schedule:
@@ -75,7 +77,7 @@ class TableNetwork(NetworkEstimator):
     ) -> HeldOut | None:
         """Train on (table, targets, weights). `guides` are the targets as numbers to average."""
         (table, targets, weights), (X_val, y_val) = training, validation
-        hidden_units = layer_sizes(self.hidden_units, "hidden_units", allow_none=True)
+        hidden_units = neural().layer_sizes(self.hidden_units, "hidden_units", allow_none=True)
         n_rows, n_members = len(targets), int(self._or_auto("n_members", 8))
         self.columns_ = settle_columns(table)
         self.encoder_, encoded = fit_encoder(
@@ -93,19 +95,18 @@ class TableNetwork(NetworkEstimator):
             unseen_by[rows] = members = np.arange(len(rows)) % n_members
             held_weights = None if weights is None else weights[rows]
             held_out = HeldOut(encoded[rows], targets[rows], held_weights, members)
-        network = {
-            "n_members": n_members,
-            "hidden_units": hidden_units,
-            "n_outputs": sum(loss.get("n_classes", [targets.shape[1]])),
-            "n_embedded": len(self.encoder_["warps"]),
-            "sparsity": 0.05 / math.sqrt(n_rows),
-            "loss": loss,
-        }
+        sizes = encoded.shape[1], *hidden_units, sum(loss.get("n_classes", [targets.shape[1]]))
+        start = initial_members(rng, n_members, sizes, len(self.encoder_["warps"]))
+        network = Network(
+            function="skhouse.models.table:network", width=sizes[0], options={}, weights=start
+        )
+        schedule, l1 = _schedule(n_rows), 0.05 / math.sqrt(n_rows) * SCALE_SPEED / n_members
+        schedule.l1 = {"scale": l1} | ({"height": 2 * l1} if "height" in start else {})
         scored = held_out.for_keras() if held_out else None
-        learned = encoded, with_roles(targets, unseen_by, scoring=False), weights
-        self._train(network, _schedule(n_rows), learned, scored, rng)
+        learned = encoded, with_folds(targets, unseen_by, scoring=False), weights
+        self._train(network, schedule, learned, scored, rng, **loss)
         return held_out
 
     def _mean_outputs(self, X: Any) -> np.ndarray:
         check_is_fitted(self)
-        return self._member_outputs(self._encode_rows(X)).mean(1, float)
+        return run_network(self.network_, self._encode_rows(X)).mean(1, float)

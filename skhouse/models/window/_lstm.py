@@ -1,6 +1,7 @@
 """A recurrent network for lag windows, on top of a linear forecast."""
 
 import math
+from dataclasses import asdict
 from typing import Any, Self
 
 import numpy as np
@@ -18,13 +19,14 @@ from skhouse._data import (
     warn_if_leaked,
 )
 from skhouse._limits import require_memory
-from skhouse.models._network import MIN_ROWS_TO_HOLD_OUT, check_loss, rows_that_count
+from skhouse.models._estimator import MIN_ROWS_TO_HOLD_OUT, neural, rows_that_count
+from skhouse.models._losses import check_loss
 from skhouse.models.window._share import Residuals
-from skhouse.models.window._window_encoder import fit_window_encoder
-from skhouse.models.window._window_layout import find_layout
+from skhouse.models.window._window_encoder import WindowEncoder, fit_window_encoder
+from skhouse.models.window._window_layout import Layout, find_layout
 from skhouse.models.window._window_network import HELD_OUT_FRACTION, Design, WindowNetwork
-from skhouse.neural._builders import layer_sizes
 
+_ENCODERS = ("linear_", "encoder_")
 _ROWS_OF_A_LONG_SERIES = 2000
 # Each pair of columns has a product in the linear fit, which holds about this many such tables.
 _LINEAR_BYTES_PER_PAIR = 8 * 12
@@ -113,7 +115,10 @@ class LSTMRegressor(RegressorMixin, WindowNetwork):
     ) -> Self:
         """Train on rows in time order. The arguments are those of `ANNRegressor.fit`."""
         rng = self._start_fit(y, X_val, y_val)
-        loss, units = check_loss(self.loss, self.quantile), layer_sizes(self.units, "units")
+        loss, units = (
+            check_loss(self.loss, self.quantile),
+            neural().layer_sizes(self.units, "units"),
+        )
         flat, y, weights = rows_that_count(
             self._read(X, reset=True), read_targets(y), sample_weight
         )
@@ -158,6 +163,15 @@ class LSTMRegressor(RegressorMixin, WindowNetwork):
         if self.network_share_.any():
             correction = correction + self.network_share_ * self._correction(inputs)
         return (forecast + scale * correction).reshape(-1, *self.target_shape_)
+
+    def __getstate__(self) -> dict[str, Any]:
+        state = super().__getstate__()
+        return state | {name: asdict(state[name]) for name in _ENCODERS if name in state}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        for name in state.keys() & _ENCODERS:
+            state[name] = WindowEncoder(**state[name] | {"layout": Layout(**state[name]["layout"])})
+        super().__setstate__(state)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -6,10 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from skhouse.models._network import NetworkEstimator, Schedule
+from skhouse.models._estimator import NetworkEstimator, Schedule
+from skhouse.models._losses import member_loss, with_folds
+from skhouse.models._members import initial_members
+from skhouse.models._network import Network, run_network
+from skhouse.models.window._network import N_SIDE_TASKS, initial_lstms, loss_with_side_tasks
 from skhouse.models.window._share import USUAL_SHARE, Residuals, Trial
 from skhouse.models.window._window_encoder import WindowEncoder
-from skhouse.neural._objective import N_SIDE_TASKS, with_roles
 
 HELD_OUT_FRACTION = 0.15
 _HEAD_UNITS, _LONG_HEAD_UNITS = (64,), (64, 32)
@@ -68,19 +71,23 @@ class WindowNetwork(NetworkEstimator):
             # One member's best epoch comes well before that of their average.
             schedule.keeps_best_epoch = False
         window = self.encoder_.layout.columns.shape
-        network = {
-            "n_members": n_members,
-            "hidden_units": _LONG_HEAD_UNITS if design.is_long else _HEAD_UNITS,
-            "n_outputs": n_targets * (1 + N_SIDE_TASKS * design.is_long),
-            "n_embedded": training.inputs.shape[1] - math.prod(window),
-            "window": window,
-            "lstm_units": design.units,
-            "has_scout": design.has_scout,
-            "loss": loss | {"side_tasks": design.is_long},
-        }
+        width, head = training.inputs.shape[1], _LONG_HEAD_UNITS if design.is_long else _HEAD_UNITS
+        sizes = width + design.units[-1], *head, n_targets * (1 + N_SIDE_TASKS * design.is_long)
+        network = Network(
+            function="skhouse.models.window:network",
+            width=width,
+            options={
+                "window": window,
+                "n_layers": len(design.units),
+                "isolate_first": design.has_scout,
+            },
+            weights=initial_lstms(rng, (window[1], *design.units))
+            | initial_members(rng, n_members, sizes, width - math.prod(window)),
+        )
         learned = self._for_keras(training, unseen_by, scoring=False)
         scored = self._for_keras(held_out, scorer, scoring=True) if held_out else None
-        self._train(network, schedule, learned, scored, rng)
+        objective = loss_with_side_tasks if design.is_long else member_loss
+        self._train(network, schedule, learned, scored, rng, objective, **loss)
 
         self.network_share_ = np.full(n_targets, USUAL_SHARE)
         if held_out:
@@ -94,9 +101,9 @@ class WindowNetwork(NetworkEstimator):
         # After a flawless linear fit, any later error is vast.
         targets = ((part.values - self.offset_) / divisor).clip(-1e6, 1e6)
         weights = (part.weights / part.weights.mean()).astype(np.float32)
-        return part.inputs, with_roles(targets, member, scoring=scoring), weights
+        return part.inputs, with_folds(targets, member, scoring=scoring), weights
 
     def _correction(self, inputs: np.ndarray, n_members: int | None = None) -> np.ndarray:
         """The mean of the first `n_members`, or of all, without the side tasks' outputs."""
-        outputs = self._member_outputs(inputs)[:, :n_members, : len(self.size_)]
+        outputs = run_network(self.network_, inputs)[:, :n_members, : len(self.size_)]
         return self.size_ * outputs.mean(1, float)

@@ -1,0 +1,12 @@
+"""The table network."""
+
+from typing import Any
+
+from skhouse.models._fixed_point import UNIT
+from skhouse.models._members import members
+from skhouse.models._network import Weights
+
+
+def network(xp: Any, weights: Weights, x: Any) -> Any:
+    """Each member's outputs for the encoder's rows."""
+    return members(xp, weights, x * UNIT)

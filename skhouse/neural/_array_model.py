@@ -1,0 +1,177 @@
+"""Train, through Keras, a network that is one function of weights and input."""
+
+import math
+import threading
+from collections.abc import Callable, Mapping
+from contextlib import ExitStack
+from dataclasses import dataclass
+from functools import partial
+from pkgutil import resolve_name
+from types import SimpleNamespace
+from typing import Any
+
+import keras
+import numpy as np
+from keras import ops
+
+from skhouse.neural._callbacks import KeepBestEpoch, ProgressBar, RaiseOnDivergence
+from skhouse.neural._lstm import lstm
+from skhouse.neural._wrappers import KerasRegressor
+
+Weights = dict[str, np.ndarray]
+
+_XP = SimpleNamespace(
+    **{name: getattr(ops, name) for name in dir(ops) if name[0] != "_"}, lstm=lstm
+)
+_WARM_UP = 0.05
+_VALIDATION_BATCH = 128
+_MAX_IDLE_MODELS = 6
+
+
+@keras.saving.register_keras_serializable("skhouse")
+class ArrayNetwork(keras.Layer):
+    """``network(xp, weights, x, **options)`` as a layer. `network` is its import path."""
+
+    def __init__(
+        self,
+        network: str,
+        shapes: Mapping[str, Any],
+        options: Mapping[str, Any],
+        penalised: tuple[str, ...] = (),
+        **kwargs: Any,
+    ) -> None:
+        super().__init__(**{"dtype": "float32", **kwargs})
+        if not (network.startswith("skhouse.") and network.endswith(":network")):
+            raise ValueError(f"network must be one of skhouse's own; got {network!r}.")
+        self._settings = {"network": network, "shapes": shapes, "options": options}
+        self._function, self.penalised = partial(resolve_name(network), **options), penalised
+        self.named = {name: self.add_weight(shapes[name], "zeros", name=name) for name in shapes}
+        # A variable, so that folds of different lengths share one compilation.
+        self.l1 = self.add_weight((len(penalised),), "zeros", trainable=False, name="l1")
+
+    def call(self, x: Any, training: bool = False) -> Any:
+        weights = {name: ops.convert_to_tensor(weight) for name, weight in self.named.items()}
+        if training and self.penalised:
+            sizes = ops.stack([ops.sum(ops.abs(weights[name])) for name in self.penalised])
+            self.add_loss(ops.sum(sizes * self.l1))
+        return self._function(_XP, weights, x)
+
+    def get_config(self) -> dict[str, Any]:
+        return super().get_config() | self._settings | {"penalised": self.penalised}
+
+
+class _WarmCosine(keras.optimizers.schedules.LearningRateSchedule):
+    """A short warm-up to a peak, then a cosine down to zero.
+
+    Keras's own schedule makes the peak and the number of steps constants of the graph. Here they
+    are a variable, so that all folds and learning rates share one compilation.
+    """
+
+    def __init__(self) -> None:
+        self.peak_and_steps = keras.Variable([0.0, 1.0], dtype="float32", trainable=False)
+
+    def __call__(self, step: Any) -> Any:
+        peak, n_steps = ops.unstack(self.peak_and_steps)
+        progress = ops.minimum((ops.cast(step, "float32") + 0.5) / n_steps, 1.0)
+        return peak * ops.minimum(progress / _WARM_UP, (1 + ops.cos(math.pi * progress)) / 2)
+
+
+def to_keras(network: Mapping[str, Any], penalised: tuple[str, ...] = ()) -> keras.Model:
+    """The Keras model of a network's "function", input "width", "options" and "weights"."""
+    shapes = {name: weight.shape for name, weight in network["weights"].items()}
+    layer = ArrayNetwork(network["function"], shapes, network["options"], penalised)
+    _assign(layer, network["weights"])
+    inputs = keras.Input((network["width"],), dtype="float32")
+    return keras.Model(inputs, layer(inputs))
+
+
+def _assign(layer: ArrayNetwork, weights: Weights) -> None:
+    for name, weight in weights.items():
+        layer.named[name].assign(weight)
+
+
+@dataclass
+class Objective:
+    """``loss(xp, targets, outputs, **options)`` for each row, and the penalties on the weights."""
+
+    loss: Callable[..., Any]
+    options: dict[str, Any]
+    weight_decay: float  # On the weights with "kernel" in their name.
+    l1: dict[str, float]
+
+
+class _ArrayLoss(keras.Loss):
+    """Keras would squeeze the arguments of a plain function."""
+
+    def __init__(self, objective: Objective) -> None:
+        super().__init__(dtype="float32")
+        self.objective = objective
+
+    def call(self, y_true: Any, y_pred: Any) -> Any:
+        return self.objective.loss(_XP, y_true, y_pred, **self.objective.options)
+
+
+# Building and tracing a model take longer than a small fit, so each is used again.
+_idle: list[tuple[str, keras.Model]] = []
+_idle_lock = threading.Lock()
+
+
+def _take_model(key: str, network: Mapping[str, Any], objective: Objective) -> keras.Model:
+    with _idle_lock:
+        if key in (keys := [known for known, _ in _idle]):
+            return _idle.pop(keys.index(key))[1]
+    model = to_keras(network, tuple(objective.l1))
+    optimizer = keras.optimizers.AdamW(_WarmCosine(), objective.weight_decay, beta_2=0.95)
+    optimizer.exclude_from_weight_decay([w for w in model.weights if "kernel" not in w.name])
+    model.compile(optimizer, _ArrayLoss(objective), auto_scale_loss=False)
+    return model
+
+
+def train_network(
+    network: Mapping[str, Any],
+    objective: Objective,
+    training: tuple[Any, ...],
+    validation: tuple[Any, ...] | None,
+    *,
+    epochs: int,
+    batch_size: int,
+    learning_rate: float,
+    keep_best_epoch: bool,
+    seed: int,
+    title: str | None,
+) -> tuple[Weights, KerasRegressor]:
+    """Train from the network's weights with AdamW. A `title` asks for a progress bar."""
+    shapes = {name: weight.shape for name, weight in network["weights"].items()}
+    structure = {**network, "weights": shapes}, {**vars(objective), "l1": list(objective.l1)}
+    key = repr(structure)
+
+    def build() -> keras.Model:
+        model = _take_model(key, network, objective)
+        _assign(model.layers[-1], network["weights"])
+        model.layers[-1].l1.assign(list(objective.l1.values()))
+        for variable in model.optimizer.variables:
+            variable.assign(np.zeros(variable.shape, variable.dtype))
+        n_steps = epochs * math.ceil(len(training[0]) / batch_size)
+        model.optimizer._learning_rate.peak_and_steps.assign([learning_rate, n_steps])
+        return model
+
+    wrapper = KerasRegressor(
+        build,
+        epochs=epochs,
+        batch_size=batch_size,
+        validation_batch_size=_VALIDATION_BATCH,
+        random_state=seed,
+        verbose=0,
+    )
+    with ExitStack() as stack:
+        callbacks: list[Any] = [RaiseOnDivergence(), *[KeepBestEpoch()] * keep_best_epoch]
+        if title:
+            callbacks.append(ProgressBar(title, epochs))
+            stack.enter_context(callbacks[-1].bar)
+        wrapper.fit(*training, validation_data=validation, callbacks=callbacks)
+    named = wrapper.model_.layers[-1].named
+    weights = {name: np.array(named[name].numpy()) for name in shapes}
+    with _idle_lock:
+        _idle.append((key, wrapper.model_))
+        del _idle[:-_MAX_IDLE_MODELS]
+    return weights, wrapper
