@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from skhouse._composite import unscale
 from skhouse._data import (
     column_labels,
     get_column,
@@ -146,7 +147,7 @@ def _find_target(parts: Parts, observed: Observed) -> int:
             "earlier steps (drop=None in a DifferenceFeature), and refit with y as that column."
         )
     for seen, (y, values) in evidence.items():
-        y = parts.unscale(y)
+        y = unscale(y, parts.target_transformers)
         if not parts.before:
             if _same(y, values):
                 return seen

@@ -4,12 +4,11 @@ from copy import deepcopy
 from typing import Any, NamedTuple
 
 import numpy as np
-from sklearn.compose import TransformedTargetRegressor
 from sklearn.impute import SimpleImputer
-from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import MinMaxScaler, RobustScaler, StandardScaler
 from sklearn.utils.validation import check_is_fitted
 
+from skhouse._composite import flatten, unscale
 from skhouse._data import take_rows
 from skhouse.transformers import LagWindower
 from skhouse.transformers._lag_windower import ReadyWindows
@@ -46,13 +45,7 @@ class Parts(NamedTuple):
                 f"The model must predict one value for each row, but gave shape {predicted.shape} "
                 f"for {len(windows)} rows. Fit a model for each target."
             )
-        return self.unscale(predicted.ravel())
-
-    def unscale(self, y: np.ndarray) -> np.ndarray:
-        """A target as the windower's pipeline sees it, in the units that the user gave."""
-        for transformer in self.target_transformers:
-            y = np.asarray(transformer.inverse_transform(y[:, None]), dtype=np.float64).ravel()
-        return y
+        return unscale(predicted.ravel(), self.target_transformers)
 
 
 def _windowers(model: Any) -> list[LagWindower]:
@@ -60,31 +53,9 @@ def _windowers(model: Any) -> list[LagWindower]:
     return [part for part in (model, *inside) if isinstance(part, LagWindower)]
 
 
-def _flatten(model: Any, fitted: bool) -> tuple[list[Any], list[Any]]:
-    """The steps that a row goes through, and the target transformers around the windower."""
-    if isinstance(model, Pipeline):
-        parts = [_flatten(s, fitted) for _, s in model.steps if s not in (None, "passthrough")]
-        return [s for steps, _ in parts for s in steps], [t for _, found in parts for t in found]
-    is_search = any(hasattr(model, name) for name in ("param_grid", "param_distributions"))
-    if is_search and _windowers(model):
-        if fitted and not hasattr(model, "best_estimator_"):
-            check_is_fitted(model)
-            raise ValueError(
-                "A search must keep its best model, but this one has refit=False. Use refit=True."
-            )
-        return _flatten(model.best_estimator_ if fitted else model.estimator, fitted)
-    if isinstance(model, TransformedTargetRegressor) and _windowers(model):
-        if not fitted:
-            return _flatten(model.regressor, fitted)
-        check_is_fitted(model)
-        steps, transformers = _flatten(model.regressor_, fitted)
-        return steps, [*transformers, model.transformer_]
-    return [model], []
-
-
 def split_model(model: Any, *, fitted: bool = True) -> Parts:
     """Find the windower inside pipelines, target regressors and searches."""
-    steps, target_transformers = _flatten(model, fitted)
+    steps, target_transformers = flatten(model, _windowers, fitted=fitted)
     places = [place for place, step in enumerate(steps) if isinstance(step, LagWindower)]
     if hidden := [s for s in steps if not isinstance(s, LagWindower) and _windowers(s)]:
         raise ValueError(
