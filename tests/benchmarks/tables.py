@@ -57,6 +57,15 @@ def generated(shape, n_rows, n_columns, seed, classify=False):
     return X, np.digitize(y, np.quantile(y, [0.5, 0.85, 0.98])) if classify else y, classify
 
 
+def few_that_matter(n_rows, n_columns, seed):
+    """Correlated measurements, of which five tell the class."""
+    rng = np.random.default_rng(seed)
+    z = rng.normal(size=(n_rows, n_columns)) + rng.normal(size=(n_rows, 4)) @ rng.normal(0, 0.4, (4, n_columns))
+    signal = 1.5 * z[:, 0] - z[:, 1] + 2 * (z[:, 2] > 0.5) + np.maximum(z[:, 3], 0) + 0.5 * z[:, 4]
+    return pd.DataFrame(z).add_prefix("x"), signal + rng.logistic(size=n_rows) > 2, True
+
+
+_GRANT_COLUMNS = "^(class|sponsor|contract|category|month|weekday|day|num|success|unsuccess|all_pub)"
 DEVELOPMENT = {
     "auto mpg": from_file("reg_auto_mpg.csv", "mpg"),
     "penguins": from_file("clf_penguins.csv", "species", classify=True),
@@ -72,6 +81,23 @@ DEVELOPMENT = {
     "generated rules": partial(generated, "rules", 6000, 30, 0),
     "generated heavy tail": partial(generated, "heavy", 3000, 15, 1),
     "generated wide": partial(generated, "smooth", 800, 60, 2),
+    "generated short and wide": partial(few_that_matter, 300, 120, 3),
+    "process yield": from_r("modeldata", "chem_proc_yield", "yield"),
+    "baseball pay": from_r("wooldridge", "mlb1", "lsalary", ["salary"]),
+    "liver cancer": from_r("asaur", "hepatoCellular", "Death", ["OS", "Number"], classify=True),
+    "parkinson's speech": lambda: split(
+        r_data_set("modeldata", "pd_speech").iloc[:, [*range(0, 750, 5), -1]], "class", (), True
+    ),
+    "grants": lambda: split(
+        r_data_set("modeldata", "grants_other")[1::2].filter(regex=_GRANT_COLUMNS), "class", (), True
+    ),
+    "hotel rates": lambda: split(
+        r_data_set("modeldata", "hotel_rates")[::3], "avg_price_per_room", ["arrival_date_num"]
+    ),
+    "chicago riders": lambda: split(
+        r_data_set("modeldata", "Chicago").iloc[-900:, [0, 1, 2, *range(21, 50, 3), 49]], "ridership"
+    ),
+    "leaves": lambda: split(r_data_set("modeldata", "leaf_id_flavia").iloc[:, [0, *range(9, 59)]], "species", (), True),
 }
 HELD_OUT = {
     "bike rentals": from_file("reg_bike_daily.csv", "cnt", ["casual", "registered"]),
@@ -87,6 +113,11 @@ HELD_OUT = {
     "orange juice": from_r("ISLR", "OJ", "Purchase", classify=True),
     "spam": from_r("DAAG", "spam7", "yesno", classify=True),
     "lending club": from_r("modeldata", "lending_club", "Class", classify=True),
+    "alzheimer's": from_r("modeldata", "ad_data", "Class", classify=True),
+    "package checks": from_r("modeldata", "check_times", "check_time", ["package", "status"]),
+    "loan rates": lambda: split(
+        r_data_set("openintro", "loans_full_schema").iloc[::2, :43], "interest_rate"
+    ),
     "diabetes": from_sklearn(datasets.load_diabetes, False),
     "breast cancer": from_sklearn(datasets.load_breast_cancer, True),
     "digits": from_sklearn(datasets.load_digits, True),
