@@ -60,12 +60,16 @@ def generated(shape, n_rows, n_columns, seed, classify=False):
 def few_that_matter(n_rows, n_columns, seed):
     """Correlated measurements, of which five tell the class."""
     rng = np.random.default_rng(seed)
-    z = rng.normal(size=(n_rows, n_columns)) + rng.normal(size=(n_rows, 4)) @ rng.normal(0, 0.4, (4, n_columns))
+    z = rng.normal(size=(n_rows, n_columns)) + rng.normal(size=(n_rows, 4)) @ rng.normal(
+        0, 0.4, (4, n_columns)
+    )
     signal = 1.5 * z[:, 0] - z[:, 1] + 2 * (z[:, 2] > 0.5) + np.maximum(z[:, 3], 0) + 0.5 * z[:, 4]
     return pd.DataFrame(z).add_prefix("x"), signal + rng.logistic(size=n_rows) > 2, True
 
 
-_GRANT_COLUMNS = "^(class|sponsor|contract|category|month|weekday|day|num|success|unsuccess|all_pub)"
+_GRANT_COLUMNS = (
+    "^(class|sponsor|contract|category|month|weekday|day|num|success|unsuccess|all_pub)"
+)
 DEVELOPMENT = {
     "auto mpg": from_file("reg_auto_mpg.csv", "mpg"),
     "penguins": from_file("clf_penguins.csv", "species", classify=True),
@@ -89,15 +93,21 @@ DEVELOPMENT = {
         r_data_set("modeldata", "pd_speech").iloc[:, [*range(0, 750, 5), -1]], "class", (), True
     ),
     "grants": lambda: split(
-        r_data_set("modeldata", "grants_other")[1::2].filter(regex=_GRANT_COLUMNS), "class", (), True
+        r_data_set("modeldata", "grants_other")[1::2].filter(regex=_GRANT_COLUMNS),
+        "class",
+        (),
+        True,
     ),
     "hotel rates": lambda: split(
         r_data_set("modeldata", "hotel_rates")[::3], "avg_price_per_room", ["arrival_date_num"]
     ),
     "chicago riders": lambda: split(
-        r_data_set("modeldata", "Chicago").iloc[-900:, [0, 1, 2, *range(21, 50, 3), 49]], "ridership"
+        r_data_set("modeldata", "Chicago").iloc[-900:, [0, 1, 2, *range(21, 50, 3), 49]],
+        "ridership",
     ),
-    "leaves": lambda: split(r_data_set("modeldata", "leaf_id_flavia").iloc[:, [0, *range(9, 59)]], "species", (), True),
+    "leaves": lambda: split(
+        r_data_set("modeldata", "leaf_id_flavia").iloc[:, [0, *range(9, 59)]], "species", (), True
+    ),
 }
 HELD_OUT = {
     "bike rentals": from_file("reg_bike_daily.csv", "cnt", ["casual", "registered"]),

@@ -3,7 +3,6 @@ import pickle
 import subprocess
 import sys
 import zipfile
-from pathlib import Path
 
 import keras
 import pandas as pd
@@ -11,7 +10,7 @@ import pytest
 from sklearn.preprocessing import FunctionTransformer
 from sklearn.tree import DecisionTreeRegressor
 
-from skhouse import KerasRegressor, LagWindower, TargetMinMaxScaler, load, save
+from skhouse import KerasRegressor, TargetMinMaxScaler, load, save
 from tests.persistence.models import NUMBERS, WRAPPED
 
 SCALER = TargetMinMaxScaler().fit([10, 30])
@@ -84,8 +83,8 @@ def test_a_newer_format_is_refused(path):
 def test_what_could_not_be_loaded_is_not_saved(path):
     with pytest.raises(ValueError, match="lambda"):
         save(FunctionTransformer(lambda x: x), path)
-    with pytest.raises(ValueError, match="Use a list or a string for a pandas object"):
-        save(LagWindower(freq=pd.offsets.Hour()), path)
+    with pytest.raises(ValueError, match="Use a list or an array for a pandas object"):
+        save(FunctionTransformer(kw_args={"rates": pd.Series([1, 2])}), path)
     assert load(path).transform([20]) == 0.5
 
 
@@ -100,12 +99,34 @@ def test_a_failed_write_leaves_the_earlier_file_and_nothing_else(path, monkeypat
     assert list(path.parent.iterdir()) == [path]
 
 
-def test_a_killed_write_leaves_the_earlier_file(path):
+def test_a_killed_write_leaves_the_earlier_file_and_a_private_part_until_the_next(path):
+    path.chmod(0o600)
     code = (
-        "import os, sys, zipfile, skhouse; from skhouse.persistence import _file;"
-        "content = _file._dump(skhouse.TargetMinMaxScaler().fit([0, 1]));"
-        "_file._dump = lambda _: content; zipfile.ZipFile.writestr = lambda *_: os._exit(9);"
-        "skhouse.save(None, sys.argv[1])"
+        "import os, sys, skhouse; os.fsync = lambda _: os._exit(9);"
+        "skhouse.save(skhouse.TargetMinMaxScaler().fit([0, 1]), sys.argv[1])"
     )
     assert subprocess.run([sys.executable, "-c", code, path]).returncode == 9
-    assert load(Path(path)).transform([20]) == 0.5
+    assert load(path).transform([20]) == 0.5
+    assert [file.stat().st_mode & 0o777 for file in path.parent.iterdir()] == [0o600] * 2
+    save(SCALER, path)
+    assert list(path.parent.iterdir()) == [path]
+    assert path.stat().st_mode & 0o777 == 0o600
+
+
+def test_a_read_only_file_is_not_replaced(path):
+    path.chmod(0o444)
+    with pytest.raises(PermissionError, match="read-only"):
+        save(TargetMinMaxScaler().fit([0, 1]), path)
+    assert load(path).transform([20]) == 0.5
+
+
+def test_a_flipped_bit_in_the_directory_is_refused_or_harmless(path):
+    content, n_refused = path.read_bytes(), 0
+    for place in range(content.index(b"PK\x01\x02"), len(content)):
+        for bit in (1, 32, 128):
+            path.write_bytes(content[:place] + bytes([content[place] ^ bit]) + content[place + 1 :])
+            try:
+                assert load(path).transform([20]) == 0.5
+            except ValueError:
+                n_refused += 1
+    assert n_refused > 100

@@ -9,12 +9,18 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from pandas.tseries.holiday import USFederalHolidayCalendar
 from scipy.stats import loguniform
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import make_column_transformer
 from sklearn.ensemble import ExtraTreesClassifier, HistGradientBoostingRegressor, VotingClassifier
 from sklearn.linear_model import Ridge
-from sklearn.model_selection import GridSearchCV, RandomizedSearchCV, TimeSeriesSplit
+from sklearn.model_selection import (
+    GridSearchCV,
+    RandomizedSearchCV,
+    TimeSeriesSplit,
+    TunedThresholdClassifierCV,
+)
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler, OrdinalEncoder
 
@@ -110,6 +116,14 @@ def test_a_search_keeps_its_results_and_forecasts(tmp_path):
             TABLE[["shop", "load"]],
             GRADE,
         ),
+        (
+            make_pipeline(
+                make_column_transformer((MinMaxScaler(), NUMBERS.columns)),
+                TunedThresholdClassifierCV(ExtraTreesClassifier(2), cv=2),
+            ),
+            TABLE,
+            GRADE == "low",
+        ),
         (CalibratedClassifierCV(ExtraTreesClassifier(2), cv=2), NUMBERS, GRADE),
         (
             RandomizedSearchCV(Ridge(), {"alpha": loguniform(1, 9)}, n_iter=2),
@@ -127,6 +141,34 @@ def test_a_search_keeps_its_results_and_forecasts(tmp_path):
 )
 def test_the_usual_companions_need_no_extra_trust(model, X, y, tmp_path):
     assert_array_equal(reloaded(model.fit(X, y), tmp_path).predict(X), model.predict(X))
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        pd.Index(["load", "level"], name="columns"),
+        pd.RangeIndex(3),
+        pd.date_range("2024-03-30", periods=3, tz="Europe/Berlin"),
+        pd.Timedelta("90min"),
+        pd.offsets.Hour(2),
+        pd.offsets.QuarterEnd(startingMonth=2),
+        pd.offsets.DateOffset(months=2),
+        pd.offsets.CustomBusinessDay(weekmask="Mon Tue Sat", holidays=["2024-12-24"]),
+        pd.offsets.CustomBusinessDay(calendar=USFederalHolidayCalendar()),
+        pd.offsets.CustomBusinessHour(start="08:30", end="12:30", holidays=["2024-12-24"]),
+    ],
+    ids=lambda value: type(value).__name__,
+)
+def test_an_argument_from_pandas_comes_back(value, tmp_path):
+    model = GridSearchCV(LagWindower(freq=value), {"freq": [value]})
+    loaded = reloaded(model, tmp_path)
+    assert model.estimator.freq is value
+    for found in (loaded.estimator.freq, *loaded.param_grid["freq"]):
+        if isinstance(value, pd.Index):
+            assert (list(found), found.dtype, found.name) == (list(value), value.dtype, value.name)
+        else:
+            days = pd.date_range("2024-12-20", periods=14)
+            assert [day + found for day in days] == [day + value for day in days]
 
 
 def test_training_goes_on_as_if_never_saved(tmp_path):
