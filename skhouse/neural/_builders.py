@@ -9,11 +9,8 @@ from typing import Any
 import keras
 from keras import layers
 
-from skhouse._limits import require_memory
+from skhouse._limits import require_room_to_train
 from skhouse.neural._lstm import FastLSTM
-
-# A weight, its gradient, two optimizer moments and the copies that are made of them, in float32.
-_TRAINING_BYTES_PER_WEIGHT = 32
 
 
 def layer_sizes(sizes: Any, name: str, *, allow_none: bool = False) -> tuple[int, ...]:
@@ -24,29 +21,12 @@ def layer_sizes(sizes: Any, name: str, *, allow_none: bool = False) -> tuple[int
     return tuple(map(int, found))
 
 
-def require_room_to_train(n_weights: int) -> None:
-    require_memory(
-        n_weights * _TRAINING_BYTES_PER_WEIGHT,
-        f"Training a network of {n_weights:,} weights",
-        "Use fewer units or members.",
-    )
-
-
-def count_dense_weights(*widths: int) -> int:
+def _count_dense_weights(*widths: int) -> int:
     return sum((n_in + 1) * n_out for n_in, n_out in pairwise(widths))
 
 
-def count_lstm_weights(*widths: int) -> int:
+def _count_lstm_weights(*widths: int) -> int:
     return sum((n_in + units + 1) * 4 * units for n_in, units in pairwise(widths))
-
-
-def stack_lstms(sequences: Any, units: Sequence[int], dropout: float = 0.0) -> Any:
-    """The last state of a stack of LSTM layers."""
-    for depth, size in enumerate(units, start=1):
-        sequences = FastLSTM(size, return_sequences=depth < len(units))(sequences)
-        if dropout:
-            sequences = layers.Dropout(dropout)(sequences)
-    return sequences
 
 
 def _output_layer(meta: Mapping[str, Any], activation: Any) -> Any:
@@ -93,7 +73,7 @@ def build_ann(
     12101
     """
     sizes = layer_sizes(hidden_units, "hidden_units", allow_none=True)
-    require_room_to_train(count_dense_weights(meta["n_features_in_"], *sizes))
+    require_room_to_train(_count_dense_weights(meta["n_features_in_"], *sizes))
     stack = [keras.Input((meta["n_features_in_"],))]
     for size in sizes:
         stack.append(layers.Dense(size, activation))
@@ -145,8 +125,11 @@ def build_lstm(
             f"n_channels must be a positive integer that divides the {shape[0]} columns of X; "
             f"got {n_channels!r}."
         )
-    require_room_to_train(count_lstm_weights(n_channels, *sizes))
+    require_room_to_train(_count_lstm_weights(n_channels, *sizes))
     inputs = keras.Input(shape)
     sequences = layers.Reshape((math.prod(shape) // n_channels, int(n_channels)))(inputs)
-    state = stack_lstms(sequences, sizes, dropout)
-    return keras.Model(inputs, _output_layer(meta, output_activation)(state))
+    for depth, size in enumerate(sizes, start=1):
+        sequences = FastLSTM(size, return_sequences=depth < len(sizes))(sequences)
+        if dropout:
+            sequences = layers.Dropout(dropout)(sequences)
+    return keras.Model(inputs, _output_layer(meta, output_activation)(sequences))

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from contextlib import suppress
 from numbers import Integral
-from typing import Any
+from typing import Any, Self
 
 import keras
 import numpy as np
@@ -15,10 +15,17 @@ from scipy import sparse
 from sklearn.exceptions import NotFittedError
 from sklearn.utils import _safe_indexing, check_array, check_consistent_length
 
-from skhouse._base import check_columns, forget_fit
+from skhouse._base import FORMAT_VERSION, check_columns, forget_fit
 from skhouse._data import check_finite, check_weights
 from skhouse.neural._snapshot import freeze, thaw
-from skhouse.neural.compiled import predict, resolve_seed, seeded, train
+from skhouse.neural.compiled import (
+    is_forked,
+    predict,
+    refuse_if_forked,
+    resolve_seed,
+    seeded,
+    train,
+)
 
 
 class CompiledWrapper(BaseWrapper):
@@ -34,15 +41,27 @@ class CompiledWrapper(BaseWrapper):
             state["history_"] = dict(state["history_"])
         # skops cannot hold a dtype that is not part of an array.
         state |= {name: state[name].str for name in ("X_dtype_", "y_dtype_") if name in state}
-        return freeze(state)
+        return freeze(state) | {"format_version": FORMAT_VERSION}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        with seeded(0):  # Building draws initial weights, which must not move the user's stream.
+        state = {name: state[name] for name in state if name != "format_version"}
+        # A pool waits for ever on a task that it cannot unpickle, so a fork is refused on use.
+        if not is_forked():
             state = thaw(state)
         state |= {name: np.dtype(state[name]) for name in ("X_dtype_", "y_dtype_") if name in state}
         if "history_" in state:
             state["history_"] = defaultdict(list, state["history_"])
         super().__setstate__(state)
+
+    def __sklearn_clone__(self) -> Self:
+        """SciKeras's copy of a model or an optimizer loses some of its settings."""
+        parameters, kinds = self.get_params(deep=False).items(), (keras.Layer, keras.Optimizer)
+        networks = {name: value for name, value in parameters if isinstance(value, kinds)}
+        frozen = object.__new__(type(self))
+        vars(frozen).update(vars(self) | freeze(networks))
+        cloned = super(CompiledWrapper, frozen).__sklearn_clone__()
+        vars(cloned).update(thaw(vars(cloned)))
+        return cloned
 
     def _build_keras_model(self) -> keras.Model:
         """SciKeras's seeding changes the whole process for good, so it is switched off."""
@@ -115,6 +134,7 @@ class CompiledWrapper(BaseWrapper):
 
     def _fit(self, X: Any, y: Any, *args: Any, **kwargs: Any) -> None:
         """A fit that fails must leave no half-trained model, and bad input must lose no model."""
+        refuse_if_forked()
         if y is None:
             raise ValueError(f"{self.__name__} requires y to be passed, but the target y is None.")
         goes_on = self.initialized_ and (self.warm_start or kwargs["warm_start"])
@@ -172,6 +192,7 @@ class CompiledWrapper(BaseWrapper):
 
     def _predict_raw(self, X: Any, **kwargs: Any) -> Any:
         """Predict through the compiled predictor."""
+        refuse_if_forked()
         if not self.initialized_:
             raise NotFittedError("Estimator needs to be fit before `predict` can be called")
         X = self._validate_features(X, reset=False)

@@ -13,6 +13,8 @@ from keras.src.random import seed_generator
 from keras.src.random.seed_generator import GLOBAL_SEED_GENERATOR
 from tensorflow.python.eager import context
 
+from skhouse.neural.compiled._forks import refuse_if_forked
+
 # The generators are process-wide, so only one thread at a time may build or trace a model.
 _LOCK = threading.RLock()
 
@@ -34,6 +36,7 @@ def resolve_seed(random_state: object) -> int | None:
 @contextmanager
 def seeded(seed: int | None) -> Iterator[None]:
     """Have sole use of the global generators, started from `seed` unless that is None."""
+    refuse_if_forked()
     with _LOCK:
         if seed is None:
             yield
