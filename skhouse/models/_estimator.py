@@ -24,10 +24,6 @@ def neural() -> Any:
     return import_module("skhouse.neural")
 
 
-def _array_model() -> Any:
-    return import_module("skhouse.neural._array_model")
-
-
 @dataclass
 class Schedule:
     """How long and how fast to train, and the penalties on the weights."""
@@ -55,7 +51,7 @@ class NetworkEstimator(PlainEstimator):
     def model_(self) -> Any:
         """A Keras copy of the network. It reads the encoded X, and gives each member's outputs."""
         check_is_fitted(self)
-        return _array_model().to_keras(self.network_)
+        return neural().to_keras(self.network_)
 
     @cached_property
     def wrapper_(self) -> Any:
@@ -114,9 +110,9 @@ class NetworkEstimator(PlainEstimator):
         **loss_options: Any,
     ) -> None:
         """Train from the network's weights, and set `network_`, `history_` and `trainer_`."""
-        weights, wrapper = _array_model().train_network(
+        weights, wrapper = neural().train_network(
             network,
-            _array_model().Objective(loss, loss_options, automatic.weight_decay, automatic.l1),
+            neural().Objective(loss, loss_options, automatic.weight_decay, automatic.l1),
             training,
             validation,
             epochs=int(self._or_auto("epochs", automatic.epochs)),
