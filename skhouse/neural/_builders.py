@@ -10,6 +10,7 @@ import keras
 from keras import layers
 
 from skhouse._limits import require_room_to_train
+from skhouse.neural._losses import loss_name, only_loss, takes_logits
 from skhouse.neural._lstm import FastLSTM
 
 
@@ -29,14 +30,23 @@ def _count_lstm_weights(*widths: int) -> int:
     return sum((n_in + units + 1) * 4 * units for n_in, units in pairwise(widths))
 
 
-def _output_layer(meta: Mapping[str, Any], activation: Any) -> Any:
-    n_classes = meta.get("n_classes_")
-    if n_classes is None:
+def _output_layer(meta: Mapping[str, Any], activation: Any, compile_kwargs: Any) -> Any:
+    width = meta.get("n_classes_")
+    if width is None:
         return layers.Dense(meta["n_outputs_"], activation)
-    if meta["target_type_"] == "binary":
-        return layers.Dense(1, activation or "sigmoid")
-    is_multilabel = meta["target_type_"] == "multilabel-indicator"
-    return layers.Dense(n_classes, activation or ("sigmoid" if is_multilabel else "softmax"))
+    loss = only_loss((compile_kwargs or {}).get("loss"))
+    name, squashing = loss_name(loss), "softmax"
+    if meta["target_type_"] == "binary" and not name.startswith("sparse"):
+        if name.startswith("categorical"):  # Over one output it would be 0, whatever the weights.
+            raise ValueError(
+                "A y with two classes needs the loss 'binary_crossentropy' or "
+                "'sparse_categorical_crossentropy', but the loss is a categorical one."
+            )
+        width, squashing = 1, "sigmoid"
+    elif meta["target_type_"] == "multilabel-indicator":
+        is_one_hot = getattr(meta.get("target_encoder_"), "_target_type", "").endswith("onehot")
+        squashing = "softmax" if is_one_hot and "binary" not in name else "sigmoid"
+    return layers.Dense(width, activation or (None if takes_logits(loss) else squashing))
 
 
 def build_ann(
@@ -45,6 +55,8 @@ def build_ann(
     activation: Any = "relu",
     dropout: float = 0.0,
     output_activation: Any = None,
+    *,
+    compile_kwargs: Mapping[str, Any] | None = None,
 ) -> keras.Model:
     """Build a dense network for a `KerasRegressor` or a `KerasClassifier`.
 
@@ -61,7 +73,9 @@ def build_ann(
     dropout : float, default=0.0
         The dropout rate after each hidden layer.
     output_activation : str or callable, optional
-        By default linear for a regressor, and sigmoid or softmax for a classifier.
+        By default linear for a regressor, and what the loss expects for a classifier.
+    compile_kwargs : dict, optional
+        Holds the loss, which a classifier's last layer must suit. The wrapper passes it.
 
     Returns
     -------
@@ -79,7 +93,7 @@ def build_ann(
         stack.append(layers.Dense(size, activation))
         if dropout:
             stack.append(layers.Dropout(dropout))
-    return keras.Sequential([*stack, _output_layer(meta, output_activation)])
+    return keras.Sequential([*stack, _output_layer(meta, output_activation, compile_kwargs)])
 
 
 def build_lstm(
@@ -88,6 +102,8 @@ def build_lstm(
     n_channels: int = 1,
     output_activation: Any = None,
     dropout: float = 0.0,
+    *,
+    compile_kwargs: Mapping[str, Any] | None = None,
 ) -> keras.Model:
     """Build a stack of LSTM layers that reads the windows of a `LagWindower`.
 
@@ -103,9 +119,11 @@ def build_lstm(
         The number of columns for each step. X has the oldest step first, with its channels side
         by side. A 3-D X of ``(rows, steps, channels)`` is taken as it is.
     output_activation : str or callable, optional
-        By default linear for a regressor, and sigmoid or softmax for a classifier.
+        By default linear for a regressor, and what the loss expects for a classifier.
     dropout : float, default=0.0
         The dropout rate after each LSTM layer.
+    compile_kwargs : dict, optional
+        Holds the loss, which a classifier's last layer must suit. The wrapper passes it.
 
     Returns
     -------
@@ -132,4 +150,4 @@ def build_lstm(
         sequences = FastLSTM(size, return_sequences=depth < len(sizes))(sequences)
         if dropout:
             sequences = layers.Dropout(dropout)(sequences)
-    return keras.Model(inputs, _output_layer(meta, output_activation)(sequences))
+    return keras.Model(inputs, _output_layer(meta, output_activation, compile_kwargs)(sequences))

@@ -1,6 +1,7 @@
 """Every override of a SciKeras private, and the reason for each."""
 
 from collections import defaultdict
+from collections.abc import Mapping
 from contextlib import suppress
 from numbers import Integral
 from typing import Any, Self
@@ -10,14 +11,16 @@ import numpy as np
 import pandas as pd
 from scikeras._utils import route_params
 from scikeras.utils import metric_name
+from scikeras.utils.transformers import ClassifierLabelEncoder
 from scikeras.wrappers import BaseWrapper
 from scipy import sparse
 from sklearn.exceptions import NotFittedError
 from sklearn.utils import _safe_indexing, check_array, check_consistent_length
 
 from skhouse._base import FORMAT_VERSION, check_columns, forget_fit
-from skhouse._data import check_finite, check_weights
+from skhouse._data import as_table, check_finite, check_weights
 from skhouse.neural._snapshot import freeze, thaw
+from skhouse.neural._state import untrained_copy
 from skhouse.neural.compiled import (
     is_forked,
     predict,
@@ -57,9 +60,7 @@ class CompiledWrapper(BaseWrapper):
         """SciKeras's copy of a model or an optimizer loses some of its settings."""
         parameters, kinds = self.get_params(deep=False).items(), (keras.Layer, keras.Optimizer)
         networks = {name: value for name, value in parameters if isinstance(value, kinds)}
-        frozen = object.__new__(type(self))
-        vars(frozen).update(vars(self) | freeze(networks))
-        cloned = super(CompiledWrapper, frozen).__sklearn_clone__()
+        cloned = super(CompiledWrapper, self._with(**freeze(networks))).__sklearn_clone__()
         vars(cloned).update(thaw(vars(cloned)))
         return cloned
 
@@ -71,11 +72,24 @@ class CompiledWrapper(BaseWrapper):
             return super()._build_keras_model()
 
     def _get_compile_kwargs(self) -> dict[str, Any]:
-        """An optimizer instance serves one model only, so a second fit needs a new one."""
+        """SciKeras trains the user's optimizer, which changes it and ties it to one model."""
         arguments = super()._get_compile_kwargs()
-        if isinstance(self.optimizer, keras.Optimizer) and self.optimizer.built:
-            arguments["optimizer"] = type(self.optimizer).from_config(self.optimizer.get_config())
+        optimizer = arguments["optimizer"]
+        if optimizer is not None and any(optimizer is given for given in vars(self).values()):
+            arguments["optimizer"] = untrained_copy(optimizer)
         return arguments
+
+    def _check_model_compatibility(self, y: Any) -> None:
+        """SciKeras counts the outputs also of a model that has none until it is called."""
+        checked = self
+        if not hasattr(self.model_, "outputs"):
+            checked = self._with(n_outputs_expected_=None)
+        super(CompiledWrapper, checked)._check_model_compatibility(y)
+
+    def _with(self, **attributes: Any) -> Self:
+        other = object.__new__(type(self))
+        vars(other).update(vars(self) | attributes)
+        return other
 
     def _validate_data(
         self, X: Any = None, y: Any = None, reset: bool = False, y_numeric: bool = False
@@ -105,9 +119,14 @@ class CompiledWrapper(BaseWrapper):
         return y
 
     def _validate_features(self, given: Any, reset: bool) -> Any:
-        X = given
+        X = given = as_table(given, self) if _is_records(given) else given
         if type(X) is not np.ndarray or X.dtype.kind not in "biuf" or X.ndim < 2 or not X.size:
             X = _to_numbers(given, keep_precision=self._has_feature_encoder())
+        if not reset and X.ndim != len(self.X_shape_):
+            raise ValueError(
+                f"X has {X.ndim} dimensions, but this {self.__name__} is expecting "
+                f"{len(self.X_shape_)} dimensions in X."
+            )
         if X.ndim == 2 or reset:
             check_columns(self, given if hasattr(given, "columns") else X, reset=reset)
         if reset:
@@ -126,6 +145,8 @@ class CompiledWrapper(BaseWrapper):
     @staticmethod
     def _validate_sample_weight(X: Any, y: Any, sample_weight: Any) -> tuple[Any, Any, Any]:
         """SciKeras accepts negative weights, and copies X even when no row is dropped."""
+        if not np.asarray(sample_weight).any():
+            raise ValueError("Some row must count, but only zeros were passed in sample_weight.")
         weights = check_weights(sample_weight, len(y)).astype(keras.backend.floatx())
         if weights.all():
             return X, y, weights
@@ -161,12 +182,14 @@ class CompiledWrapper(BaseWrapper):
         **kwargs: Any,
     ) -> None:
         """Train through the compiled trainer."""
+        if not any(keras.tree.flatten(self.model_.loss)):  # SciKeras raises, with its advice.
+            super()._fit_keras_model(X, y, sample_weight, warm_start, epochs, initial_epoch)
         arguments = self._route("fit", self._fit_kwargs, X, kwargs)
         if not isinstance(epochs, Integral) or epochs < 0:
             raise ValueError(f"epochs must be an integer of at least 0; got {epochs!r}.")
         held_out = arguments.get("validation_data")
-        if isinstance(held_out, tuple | list) and hasattr(held_out[0], "columns"):
-            check_columns(self, held_out[0], reset=False)
+        if isinstance(held_out, tuple | list) and len(held_out) > 1:
+            arguments["validation_data"] = self._read_validation_data(*held_out)
         arguments |= {
             "sample_weight": sample_weight,
             "epochs": int(initial_epoch + epochs),
@@ -189,6 +212,21 @@ class CompiledWrapper(BaseWrapper):
                 "Training diverged: the loss and the weights are no longer finite. "
                 "Lower the learning rate, or scale X and y."
             )
+
+    def _read_validation_data(self, X: Any, y: Any, *weights: Any) -> tuple[Any, ...]:
+        """SciKeras passes it on unread, so its columns and labels can mean something else."""
+        if hasattr(X, "columns") or _is_records(X):
+            X = self._validate_features(X, reset=False)
+        if hasattr(y, "shape") and len(y.shape) == 1 and self.y_ndim_ == 2:
+            y = np.asarray(y)[:, None]
+        if type(self.target_encoder_) is ClassifierLabelEncoder and (
+            # Labels that the user has encoded for SciKeras pass as they are.
+            self.target_type_ in ("binary", "multiclass")
+            and np.shape(y)[1:] in [(), (1,)]
+            and set(np.ravel(y).tolist()) <= set(self.classes_)
+        ):
+            y = self.target_encoder_.transform(np.asarray(y))
+        return X, y, *weights
 
     def _predict_raw(self, X: Any, **kwargs: Any) -> Any:
         """Predict through the compiled predictor."""
@@ -227,6 +265,10 @@ class CompiledWrapper(BaseWrapper):
                     f"{name} must be a positive integer, -1 or None; got {routed[name]!r}."
                 )
         return {name: value for name, value in routed.items() if not name.startswith("callbacks")}
+
+
+def _is_records(X: Any) -> bool:
+    return isinstance(X, list | tuple) and bool(X) and isinstance(X[0], Mapping)
 
 
 def _to_numbers(X: Any, keep_precision: bool) -> Any:

@@ -1,6 +1,7 @@
 """All that a Keras model holds beyond its config, as plain arrays, through Keras's saving hooks."""
 
 from collections.abc import Iterable
+from copy import deepcopy
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -108,3 +109,22 @@ def write_optimizer(optimizer: Any, variables: list[Any], state: dict[str, Any])
             optimizer.build([variables[i] for i in state.get("trained", trainable)])
     if "store" in state:
         optimizer.load_own_variables(state["store"])
+
+
+def untrained_copy(optimizer: Any) -> Any:
+    """An optimizer with the same settings, those that its config omits included."""
+    if not optimizer.built:
+        # Not through its config, as deepcopy would go: a schedule or a subclass may have none.
+        fresh = object.__new__(type(optimizer))
+        memo = {id(optimizer): fresh}
+        if (inner := _innermost(optimizer)) is not optimizer:
+            memo[id(inner)] = untrained_copy(inner)
+        if (strategy := getattr(optimizer, "_distribution_strategy", None)) is not None:
+            memo[id(strategy)] = strategy
+        vars(fresh).update(deepcopy(vars(optimizer), memo))
+        return fresh
+    fresh = type(optimizer).from_config(optimizer.get_config())
+    for name, value in vars(_innermost(optimizer)).items():
+        if name.startswith("_exclude_from_weight_decay"):
+            setattr(_innermost(fresh), name, value)
+    return fresh

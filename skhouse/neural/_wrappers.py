@@ -1,13 +1,17 @@
 """SciKeras's two estimators, mended and compiled."""
 
+import math
 from typing import Any, Self
 
+import keras
 import numpy as np
 from scikeras import wrappers
+from scikeras.utils.transformers import ClassifierLabelEncoder, RegressorTargetEncoder
 from sklearn.utils import ClassifierTags, RegressorTags, Tags
 from sklearn.utils.class_weight import compute_sample_weight
 
 from skhouse._data import check_weights
+from skhouse.neural._losses import as_probabilities, only_loss
 from skhouse.neural._scikeras import CompiledWrapper
 
 
@@ -53,6 +57,15 @@ class KerasRegressor(wrappers.KerasRegressor, CompiledWrapper):
         tags = _common_tags(super().__sklearn_tags__(), "regressor")
         tags.regressor_tags = RegressorTags(poor_score=True)  # The score is the user's network's.
         return tags
+
+    def predict(self, X: Any, **kwargs: Any) -> Any:
+        """The outputs, shaped like y. If they do not match y, each keeps its own shape."""
+        outputs = self._predict_raw(X, **kwargs)
+        if type(self.target_encoder_) is RegressorTargetEncoder and (
+            not isinstance(outputs, np.ndarray) or math.prod(outputs.shape[1:]) != self.n_outputs_
+        ):
+            return outputs
+        return self.target_encoder_.inverse_transform(outputs)
 
     def predict_outputs(self, X: Any, **kwargs: Any) -> Any:
         """The network's outputs as Keras gives them, before they are shaped like y."""
@@ -108,8 +121,24 @@ class KerasClassifier(wrappers.KerasClassifier, CompiledWrapper):
 
     def predict_proba(self, X: Any, **kwargs: Any) -> Any:
         """Class probabilities, of shape (n_samples, n_classes) for one row too."""
-        probabilities = super().predict_proba(X, **kwargs)
-        n_rows = X.shape[0] if hasattr(X, "shape") else len(np.asarray(X))
-        if isinstance(probabilities, np.ndarray) and probabilities.ndim < 2:
-            return probabilities.reshape(n_rows, -1)
-        return probabilities
+        outputs = self._predict_raw(X, **kwargs)
+        found = self.target_encoder_.inverse_transform(outputs, return_proba=True)
+        if not isinstance(found, np.ndarray) or found.ndim > 1:
+            return found
+        n_rows = len(keras.tree.flatten(outputs)[0])
+        is_one_score = found.size == n_rows and getattr(self, "n_classes_", None) != 1
+        return found.reshape(n_rows) if is_one_score else found.reshape(n_rows, -1)
+
+    def _predict_raw(self, X: Any, **kwargs: Any) -> Any:
+        outputs = super()._predict_raw(X, **kwargs)
+        if type(self.target_encoder_) is not ClassifierLabelEncoder:
+            return outputs  # A subclass's own encoder reads them its own way.
+        is_array = isinstance(outputs, np.ndarray)
+        if not is_array or (self.y_ndim_ == 1 and math.prod(outputs.shape[1:-1]) > 1):
+            raise ValueError(
+                "A classifier needs one output of shape (n_samples, n_classes), but the model "
+                f"gives {keras.tree.map_structure(np.shape, outputs)}. To read other outputs, "
+                "override target_encoder in a subclass."
+            )
+        loss = only_loss(getattr(self.model_, "loss", None) or self.loss)
+        return as_probabilities(outputs, self.model_, loss)

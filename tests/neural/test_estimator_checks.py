@@ -2,21 +2,22 @@
 
 import keras
 import pytest
+from sklearn.base import clone
 from sklearn.utils import estimator_checks as checks
 
 from skhouse import KerasClassifier, KerasRegressor
 
 
-def build(meta):
+def build(meta, params):
     """One layer for each kind of target, in float64, as the checks' tolerances are for that."""
     width, activation, loss = meta["n_outputs_"], None, "mse"
     if "classes_" in meta:
         width, activation, loss = meta["n_classes_"], "sigmoid", "binary_crossentropy"
-        if meta["target_type_"] != "multilabel-indicator":
+        if meta["target_type_"] != "multilabel-indicator" and width > 1:
             activation, loss = "softmax", "sparse_categorical_crossentropy"
     inputs = keras.Input((meta["n_features_in_"],))
     model = keras.Model(inputs, keras.layers.Dense(width, activation, dtype="float64")(inputs))
-    model.compile(keras.optimizers.SGD(1e-4), loss)
+    model.compile(keras.optimizers.SGD(1e-4), loss, run_eagerly=params["run_eagerly"])
     return model
 
 
@@ -38,7 +39,8 @@ EXPECTED_FAILURES = {
     INSTANCES, expected_failed_checks=lambda _: EXPECTED_FAILURES, xfail_strict=True
 )
 def test_default_checks(estimator, check):
-    check(estimator)
+    # Keras's own loop takes sparse input, and would spend a minute tracing its many formats.
+    check(clone(estimator).set_params(run_eagerly="sparse" in check.func.__name__))
 
 
 @pytest.mark.parametrize("estimator", INSTANCES, ids=lambda estimator: type(estimator).__name__)

@@ -7,6 +7,7 @@ from typing import Any
 
 import keras
 import numpy as np
+import pandas as pd
 import tensorflow as tf
 from keras import callbacks, tree
 
@@ -77,12 +78,12 @@ def require_compilable(model: Any, kind: str, callback_list: list[Any]) -> None:
 
 
 def as_arrays(data: Any) -> Any:
-    """Nested data as Keras would feed it: tuples and dicts of arrays, floats as ``floatx``."""
+    """Nested data as Keras would feed it: arrays, floats as ``floatx``, a Series as a column."""
 
     def convert(values: Any) -> np.ndarray:
         if not hasattr(values, "__array__") or isinstance(values, tf.RaggedTensor):
             raise NotCompilable(f"the input is sparse or no array ({type(values).__name__})")
-        array = np.asarray(values)
+        array = np.asarray(values.to_frame() if isinstance(values, pd.Series) else values)
         if array.dtype.kind not in "biuf" or array.ndim == 0:
             raise NotCompilable(f"the input is no array of numbers ({array.dtype})")
         dtype = keras.backend.floatx() if array.dtype.kind == "f" else None

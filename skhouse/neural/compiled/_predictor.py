@@ -20,7 +20,7 @@ def predict(model: Any, x: Any, **arguments: Any) -> Any:
     try:
         step, arrays = _prepare(model, x, **arguments)
     except NotCompilable:
-        return model.predict(x, **arguments)
+        return model.predict(x=x, **arguments)
     batch_size = arguments.get("batch_size") or 32
     outputs = None
     if len(arrays[0]) > batch_size and not step.op_types & _WRITES:

@@ -35,7 +35,7 @@ def resolve_seed(random_state: object) -> int | None:
 
 @contextmanager
 def seeded(seed: int | None) -> Iterator[None]:
-    """Have sole use of the global generators, started from `seed` unless that is None."""
+    """Have sole use of Keras's generators, started from `seed` unless that is None."""
     refuse_if_forked()
     with _LOCK:
         if seed is None:
@@ -46,18 +46,13 @@ def seeded(seed: int | None) -> Iterator[None]:
         tensorflow_state = eager._seed, getattr(eager, "_rng", None)
         keras_state = global_state.get_global_attribute(GLOBAL_SEED_GENERATOR)
         keras_source = seed_generator.python_random
-        python_state, numpy_state = random.getstate(), np.random.get_state()  # noqa: NPY002
         try:
             eager._seed, eager._rng = seed, random.Random(seed)
             global_state.set_global_attribute(GLOBAL_SEED_GENERATOR, None)
-            # Other threads, such as a Dask worker's, draw from the global generator at any time.
+            # Not Python's or NumPy's own generator, which other threads draw from at any time.
             seed_generator.python_random = random.Random(seed)
-            random.seed(seed)
-            np.random.seed(seed)  # noqa: NPY002
             yield
         finally:
             eager._seed, eager._rng = tensorflow_state
             global_state.set_global_attribute(GLOBAL_SEED_GENERATOR, keras_state)
             seed_generator.python_random = keras_source
-            random.setstate(python_state)
-            np.random.set_state(numpy_state)  # noqa: NPY002

@@ -1,5 +1,6 @@
 """The epoch loop: ``keras.Model.fit``'s updates, logs and callbacks, on compiled passes."""
 
+import random
 from dataclasses import dataclass
 from time import perf_counter
 from typing import Any
@@ -34,7 +35,7 @@ def train(model: Any, x: Any, y: Any, seed: int | None, **arguments: Any) -> Out
         with seeded(seed):
             training, validation = _prepare(model, plan)
             # Without a seed, follow the global one, so that keras.utils.set_random_seed works.
-            entropy = np.random.randint(2**31) if seed is None else seed  # noqa: NPY002
+            entropy = random.getrandbits(31) if seed is None else seed
         for prepared in filter(None, (training, validation)):
             prepared.wait_for_compilation()
     except NotCompilable as refusal:
