@@ -17,8 +17,9 @@ from skhouse._data._tables import (
     to_floats,
     with_column,
 )
-from skhouse._data._target_column import is_leak, match_target, numeric_targets, target_evidence
-from skhouse._data._targets import as_columns, check_same_scale, read_targets, warn_if_leaked
+from skhouse._data._target_column import is_leak, match_target, target_evidence, warn_if_leaked
+from skhouse._data._targets import as_columns, check_same_scale, numeric_targets, read_targets
+from skhouse._data._text import date_readings, parse_numbers
 
 __all__ = [
     "Column",
@@ -30,6 +31,7 @@ __all__ = [
     "check_same_scale",
     "check_weights",
     "column_labels",
+    "date_readings",
     "find_column",
     "get_column",
     "holds_numbers",
@@ -39,6 +41,7 @@ __all__ = [
     "match_target",
     "numeric_columns",
     "numeric_targets",
+    "parse_numbers",
     "read_columns",
     "read_numbers",
     "read_targets",

@@ -2,17 +2,16 @@
 
 from typing import Any, Literal, TypedDict
 
-import narwhals as nw
 import numpy as np
 import pandas as pd
 
 from skhouse._data._checks import check_finite
 from skhouse._data._frames import as_pandas
-from skhouse._data._tables import as_list, find_column
+from skhouse._data._tables import as_list, find_column, holds_numbers, plain_numbers, to_floats
+from skhouse._data._text import date_readings, parse_numbers
 
 Kind = Literal["number", "date", "category"]
 
-_NUMBERS = {"boolean", "decimal", "empty", "floating", "integer", "mixed-integer-float"}
 _DATES = {"date", "datetime", "datetime64", "period"}
 # Text is taken for damaged numbers when this share of its cells are numbers.
 _MOSTLY = 0.9
@@ -65,27 +64,13 @@ def read_columns(X: Any, columns: list[Column] | None = None) -> np.ndarray:
     `columns`, all must be numbers.
     """
     columns = columns or [{"kind": "number"}] * X.shape[1]
-    values = _plain_numbers(X) if all(column["kind"] == "number" for column in columns) else None
+    values = plain_numbers(X) if all(column["kind"] == "number" for column in columns) else None
     if values is None:
         values = np.empty(X.shape, order="F")
         for place, (_, cells) in enumerate(as_pandas(X).items()):
             values[:, place] = _read(cells, columns[place])
     check_finite(values, "X", getattr(X, "columns", None), allow_nan=True)
     return values
-
-
-def _plain_numbers(X: Any) -> np.ndarray | None:
-    """Numbers come over in one piece, which is most of the time of a one-row prediction."""
-    if isinstance(X, np.ndarray):
-        return X if X.dtype.kind in "biuf" else None
-    if not isinstance(X, pd.DataFrame):
-        frame = nw.from_native(X, eager_only=True)
-        is_plain = all(kind.is_float() or kind.is_integer() for kind in frame.schema.values())
-        return frame.to_numpy() if is_plain else None
-    types = set(X.dtypes)
-    if all(isinstance(dtype, np.dtype) and dtype.kind in "biuf" for dtype in types):
-        return X.to_numpy(np.result_type(np.float32, *types))
-    return None
 
 
 def _read(cells: pd.Series, column: Column) -> np.ndarray:
@@ -106,11 +91,9 @@ def _kind_of(column: pd.Series) -> Kind:
         return "category"
     if column.dtype.kind == "c":
         raise ValueError(f"Complex data not supported, but column {column.name!r} holds it.")
-    if column.dtype.kind in "biufm":
+    if column.dtype.kind == "m" or holds_numbers(column):
         return "number"
     inferred = pd.api.types.infer_dtype(column, skipna=True)
-    if inferred in _NUMBERS:
-        return "number"
     return "date" if column.dtype.kind == "M" or inferred in _DATES else _kind_of_text(column)
 
 
@@ -120,7 +103,7 @@ def _kind_of_text(column: pd.Series) -> Kind:
     if not len(cells):
         return "number"
     text = pd.Series(cells).astype(str)
-    numbers = pd.to_numeric(text, errors="coerce")
+    numbers = parse_numbers(text, ".")
     is_number = numbers.notna().to_numpy()
     if is_number.all():
         are_codes = (numbers % 1 == 0).all() and len(cells) <= max(len(sample) / 10, _FEW_VALUES)
@@ -130,7 +113,7 @@ def _kind_of_text(column: pd.Series) -> Kind:
         is_number.sum() > _FEW_VALUES or not text[~is_number].str.contains(r"\w").any()
     ):
         raise _not_a_number(column.name, text[~is_number].iloc[0])
-    if text.str.match(r"\d{4}-\d\d-\d\d").all() and _parse_dates(text).notna().all():
+    if date_readings(text)[0].notna().all():
         return "date"
     return "category"
 
@@ -158,13 +141,13 @@ def _factorize(column: pd.Series) -> tuple[np.ndarray, np.ndarray]:
 def _to_numbers(column: pd.Series) -> np.ndarray:
     if column.dtype.kind == "m":
         column = column.dt.total_seconds()
-    elif column.dtype.kind not in "biuf":
+    elif not holds_numbers(column):
         _factorize(column)  # It refuses cells such as lists.
         numbers = pd.to_numeric(column.astype(object), errors="coerce")
         if (is_bad := numbers.isna() & column.notna()).any():
             raise _not_a_number(column.name, column[is_bad].iloc[0])
         column = numbers
-    return column.to_numpy(float, na_value=np.nan)
+    return to_floats(column)
 
 
 def _parse_dates(column: pd.Series) -> pd.Series:

@@ -12,6 +12,8 @@ from narwhals.dependencies import is_into_dataframe, is_into_series
 from sklearn.utils import check_array
 from sklearn.utils.validation import check_is_fitted
 
+_FEW_ROWS = 16
+
 
 def as_table(X: Any, estimator: Any = None) -> Any:
     """X itself if it is a frame, a frame if it is a list of records, else a 2-D array; never empty.
@@ -126,38 +128,45 @@ def to_floats(column: Any) -> np.ndarray:
 
 def read_numbers(X: Any, positions: Sequence[int], fix: str) -> np.ndarray:
     """Columns as a float64 array that may share X's memory; `fix` mends one that is no number."""
-    values = _read_plain_numbers(X, list(positions))
-    if values is None:
+    values = plain_numbers(X) if list(positions) == list(range(X.shape[1])) else None
+    if values is None and len(positions) == 1:
+        values = _read_column(X, positions[0], fix)[:, None]
+    elif values is None:
         values = np.empty((len(X), len(positions)), order="F")
         for place, position in enumerate(positions):
-            column = get_column(X, position)
-            if not holds_numbers(column):
-                _refuse_non_numbers(column, column_labels(X)[position], fix)
-            values[:, place] = to_floats(column)
+            values[:, place] = _read_column(X, position, fix)
     if (infinite := np.isinf(values)).any():
         row, place = np.argwhere(infinite)[0]
         raise ValueError(
             f"Values must be finite or NaN, but column {column_labels(X)[positions[place]]!r} "
             f"holds infinity in row {row}. Replace it with NaN if it means missing."
         )
-    return values
+    return values.astype(float, copy=False)
 
 
-def _read_plain_numbers(X: Any, positions: list[int]) -> np.ndarray | None:
-    """Read all the columns in one call where their types allow it."""
-    if len(positions) == 1 and holds_numbers(column := get_column(X, positions[0])):
-        return to_floats(column)[:, None]
-    whole = positions == list(range(X.shape[1]))
-    if isinstance(X, np.ndarray) and X.dtype.kind in "biuf":
-        return np.asarray(X if whole else X[:, positions], dtype=np.float64)
+def plain_numbers(X: Any) -> np.ndarray | None:
+    """A table of nothing but numbers in one piece, which saves most of the time of one row."""
+    if isinstance(X, np.ndarray):
+        return X if X.dtype.kind in "biuf" else None
     if isinstance(X, pd.DataFrame):
-        dtypes = X.dtypes.to_numpy()[positions]
-        if all(isinstance(dtype, np.dtype) and dtype.kind in "biuf" for dtype in dtypes):
-            return (X if whole else X.take(positions, axis=1)).to_numpy(dtype=np.float64)
-    return None
+        # Converting a row is quicker than asking for the dtypes.
+        if len(X) > _FEW_ROWS and X.iloc[:1].to_numpy().dtype.kind not in "biuf":
+            return None
+        values = X.to_numpy()
+    else:
+        frame = nw.from_native(X, eager_only=True)
+        if not all(kind.is_float() or kind.is_integer() for kind in frame.schema.values()):
+            return None
+        values = frame.to_numpy()
+    if values.dtype.kind not in "biuf":
+        return None
+    return values.astype(np.result_type(np.float32, values), copy=False)
 
 
-def _refuse_non_numbers(column: Any, label: Any, fix: str) -> None:
+def _read_column(X: Any, position: int, fix: str) -> np.ndarray:
+    if holds_numbers(column := get_column(X, position)):
+        return to_floats(column)
+    label = column_labels(X)[position]
     cells = pd.Series(column.to_numpy() if isinstance(column, nw.Series) else column).dropna()
     odd = cells[pd.to_numeric(cells.astype(str), errors="coerce").isna()]
     cell = next(iter(odd), next(iter(cells), None))

@@ -1,26 +1,17 @@
 """Recognise the column of X that y is, even after a target scaler."""
 
+import warnings
 from typing import Any
 
 import numpy as np
 
-from skhouse._data._tables import get_column, holds_numbers, to_floats
+from skhouse._data._frames import as_pandas
+from skhouse._data._tables import get_column, holds_numbers, take_rows, to_floats
+from skhouse._data._targets import as_columns
 
 _SAMPLE_ROWS = 200
 _EVIDENCE_ROWS = 9
-
-
-def numeric_targets(y: Any, n_rows: int) -> list[np.ndarray]:
-    """The columns of y that hold numbers, as float64."""
-    if y is None:
-        return []
-    values = np.asarray(y)
-    if values.ndim not in (1, 2) or len(values) != n_rows:
-        raise ValueError(
-            f"y needs one value for each of X's {n_rows} rows, but its shape is {values.shape}. "
-            "Take both from the same rows."
-        )
-    return [to_floats(column) for column in values.reshape(n_rows, -1).T if holds_numbers(column)]
+_MAX_ROWS_TO_COMPARE = 2000
 
 
 def _same_ranks(a: np.ndarray, b: np.ndarray) -> bool:
@@ -73,3 +64,27 @@ def target_evidence(X: Any, position: int, y: np.ndarray) -> np.ndarray:
     spread = np.linspace(0, len(rows) - 1, _EVIDENCE_ROWS - 2).astype(int)
     rows = rows[[*spread, y[rows].argmin(), y[rows].argmax()]]
     return np.stack([y[rows], column[rows]])
+
+
+def _is_copy(column: Any, y: np.ndarray) -> bool:
+    if not (holds_numbers(column) and y.dtype.kind in "biuf"):
+        return bool((column.astype(str).to_numpy() == y.astype(str)).all())
+    values = to_floats(column)
+    with np.errstate(all="ignore"):
+        # The forms in which a target transformer hands y on.
+        forms = values, np.log(values), np.log1p(values)
+        return any(_likeness(form, y.astype(float)) > 1.999 - 1e-9 for form in forms)
+
+
+def warn_if_leaked(table: Any, y: np.ndarray, names: Any = None) -> None:
+    """Warn if a column of the table is a column of y."""
+    rows = np.linspace(0, len(y) - 1, min(len(y), _MAX_ROWS_TO_COMPARE)).astype(int)
+    targets = [target for target in as_columns(y)[rows].T if len(set(target)) > 1]
+    for position, (name, column) in enumerate(as_pandas(take_rows(table, rows)).items()):
+        if len(y) > _EVIDENCE_ROWS and any(_is_copy(column, target) for target in targets):
+            warnings.warn(
+                f"Column {name if names is None else names[position]!r} of X is y itself, so the "
+                "score will be perfect and mean nothing. Drop it, or give only its past through a "
+                "LagWindower.",
+                stacklevel=2,
+            )

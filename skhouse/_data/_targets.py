@@ -1,18 +1,14 @@
 """Read a regression target, and catch the mistakes that would make its score meaningless."""
 
-import warnings
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from sklearn.utils import check_array
 
 from skhouse._data._checks import check_finite
-from skhouse._data._frames import as_pandas
-from skhouse._data._tables import take_rows
+from skhouse._data._tables import holds_numbers, to_floats
 
 _MIN_ROWS_TO_COMPARE = 10
-_MAX_ROWS_TO_COMPARE = 2000
 
 
 def read_targets(y: Any, name: str = "y") -> np.ndarray:
@@ -20,6 +16,19 @@ def read_targets(y: Any, name: str = "y") -> np.ndarray:
     values = check_array(y, ensure_2d=False, dtype=float, input_name=name)
     check_finite(values, name)
     return values
+
+
+def numeric_targets(y: Any, n_rows: int) -> list[np.ndarray]:
+    """The columns of y that hold numbers, as float64."""
+    if y is None:
+        return []
+    values = np.asarray(y)
+    if values.ndim not in (1, 2) or len(values) != n_rows:
+        raise ValueError(
+            f"y needs one value for each of X's {n_rows} rows, but its shape is {values.shape}. "
+            "Take both from the same rows."
+        )
+    return [to_floats(column) for column in as_columns(values).T if holds_numbers(column)]
 
 
 def as_columns(y: np.ndarray) -> np.ndarray:
@@ -39,36 +48,3 @@ def check_same_scale(y: np.ndarray, y_val: np.ndarray, expected: np.ndarray) -> 
             f"{y_val.min():.4g} to {y_val.max():.4g}. TransformedTargetRegressor does not scale "
             "y_val: transform it yourself, or drop the target scaler, as y is scaled here anyway."
         )
-
-
-def _is_copy(column: pd.Series, target: np.ndarray) -> bool:
-    if column.dtype.kind not in "biuf" or target.dtype.kind not in "biuf":
-        return bool((column.astype(str).to_numpy() == target.astype(str)).all())
-    values, target = column.to_numpy(float, na_value=np.nan), target.astype(float)
-    if not np.isfinite(values).all() or not np.ptp(values):
-        return False
-    with np.errstate(all="ignore"):
-        # The forms in which a target transformer hands y on.
-        return any(
-            np.abs(scaled - target).max() <= 1e-6 * np.ptp(target)
-            for x in (values, np.log(values), np.log1p(values))
-            for scaled in (x, (x - x.min()) / np.ptp(x), (x - x.mean()) / x.std())
-        )
-
-
-def warn_if_leaked(table: Any, y: np.ndarray, names: Any = None) -> None:
-    """Warn if a column of the table is a column of y."""
-    if len(y) < _MIN_ROWS_TO_COMPARE:
-        return
-    for target in as_columns(y).T:
-        rows = np.linspace(0, len(y) - 1, min(len(y), _MAX_ROWS_TO_COMPARE)).astype(int)
-        if target.dtype.kind == "f":
-            rows = np.append(rows, [target.argmin(), target.argmax()])[: len(y)]
-        for position, (_, column) in enumerate(as_pandas(take_rows(table, rows)).items()):
-            if len(set(target[rows])) > 1 and _is_copy(column, target[rows]):
-                name = column.name if names is None else names[position]
-                warnings.warn(
-                    f"Column {name!r} of X is y itself, so the score will be perfect and mean "
-                    "nothing. Drop it, or give only its past through a LagWindower.",
-                    stacklevel=2,
-                )
