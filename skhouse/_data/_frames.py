@@ -22,6 +22,15 @@ def as_pandas(data: Any) -> pd.DataFrame:
     return pd.DataFrame(data, copy=False).infer_objects()
 
 
+def pandas_columns(X: Any) -> list[Any]:
+    """The columns of a table, as arrays or pandas objects, without the cost of a new frame."""
+    if isinstance(X, np.ndarray):
+        return list(X.T)
+    if isinstance(X, pd.DataFrame):
+        return [values for _, values in X.items()]
+    return [_values(column) for column in nw.from_native(X, eager_only=True).iter_columns()]
+
+
 def numeric_columns(X: Any) -> pd.DataFrame:
     """Return the number and boolean columns of X as float64, with NaN for missing values."""
     frame = as_pandas(X).infer_objects()

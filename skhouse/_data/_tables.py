@@ -12,7 +12,7 @@ from narwhals.dependencies import is_into_dataframe, is_into_series
 from sklearn.utils import check_array
 from sklearn.utils.validation import check_is_fitted
 
-_FEW_ROWS = 16
+FEW_ROWS = 16
 
 
 def as_table(X: Any, estimator: Any = None) -> Any:
@@ -123,7 +123,9 @@ def to_floats(column: Any) -> np.ndarray:
         return column.cast(nw.Float64).to_numpy()
     if isinstance(column.dtype, np.dtype) and column.dtype != object:
         return np.asarray(column, dtype=np.float64)
-    return pd.Series(column).to_numpy(dtype=np.float64, na_value=np.nan)
+    if column.dtype == object:
+        return np.where(pd.isna(column), np.nan, column).astype(np.float64)
+    return column.to_numpy(dtype=np.float64, na_value=np.nan)
 
 
 def read_numbers(X: Any, positions: Sequence[int], fix: str) -> np.ndarray:
@@ -150,7 +152,7 @@ def plain_numbers(X: Any) -> np.ndarray | None:
         return X if X.dtype.kind in "biuf" else None
     if isinstance(X, pd.DataFrame):
         # Converting a row is quicker than asking for the dtypes.
-        if len(X) > _FEW_ROWS and X.iloc[:1].to_numpy().dtype.kind not in "biuf":
+        if len(X) > FEW_ROWS and X.iloc[:1].to_numpy().dtype.kind not in "biuf":
             return None
         values = X.to_numpy()
     else:

@@ -4,8 +4,12 @@ import warnings
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
+from skhouse._data._cells import as_text
 from skhouse._data._frames import as_pandas
+from skhouse._data._levels import same_labels
+from skhouse._data._number_text import DECIMAL_MARKS, parse_numbers
 from skhouse._data._tables import get_column, holds_numbers, take_rows, to_floats
 from skhouse._data._targets import as_columns
 
@@ -66,14 +70,31 @@ def target_evidence(X: Any, position: int, y: np.ndarray) -> np.ndarray:
     return np.stack([y[rows], column[rows]])
 
 
-def _is_copy(column: Any, y: np.ndarray) -> bool:
-    if not (holds_numbers(column) and y.dtype.kind in "biuf"):
-        return bool((column.astype(str).to_numpy() == y.astype(str)).all())
-    values = to_floats(column)
+def _is_copy(values: pd.Series, y: np.ndarray) -> bool:
+    if not (holds_numbers(values) and holds_numbers(y)) and same_labels(values, y):
+        return True
+    if not holds_numbers(y) or values.dtype.kind in "mM":
+        return False
+    if holds_numbers(values):
+        readings = [to_floats(values)]
+    else:
+        readings = [parse_numbers(as_text(values.tolist()), mark)[0] for mark in DECIMAL_MARKS]
+    y = to_floats(y)
     with np.errstate(all="ignore"):
-        # The forms in which a target transformer hands y on.
-        forms = values, np.log(values), np.log1p(values)
-        return any(_likeness(form, y.astype(float)) > 1.999 - 1e-9 for form in forms)
+        # A target transformer may hand y on in another unit, or as its logarithm.
+        pairs = [(form(x), y) for x in readings for form in (np.asarray, np.log, np.log1p)]
+        pairs += [(x, form(y)) for x in readings for form in (np.log, np.log1p)]
+        return any(_lie_on_a_line(*pair) for pair in pairs)
+
+
+def _lie_on_a_line(x: np.ndarray, y: np.ndarray) -> bool:
+    both = np.isfinite(x) & np.isfinite(y)
+    if both.sum() <= max(_EVIDENCE_ROWS, len(x) / 2):
+        return False
+    x, y = x[both] - np.median(x[both]), y[both] - np.median(y[both])
+    # Against the typical deviation, since one outlier would put any two columns on a line.
+    typical = np.median(np.abs(y[y != 0])) if y.any() else 0
+    return bool(np.abs(y - x * (x @ y) / (x @ x)).max() < 1e-4 * typical)
 
 
 def warn_if_leaked(table: Any, y: np.ndarray, names: Any = None) -> None:

@@ -10,9 +10,9 @@ from typing import NoReturn
 import numpy as np
 import pandas as pd
 
-from skhouse._data import date_readings, parse_numbers
+from skhouse._data import DECIMAL_MARKS, ORDERS, UNMISTAKABLE, as_text, parse_dates, parse_numbers
 
-_MISSING = ("", "?", "na", "n/a", "#n/a", "nan", "nat", "<na>", "null", "none")
+_ORDERS = {None: ORDERS, True: ("dmy", UNMISTAKABLE), False: ("mdy", UNMISTAKABLE)}
 
 
 def refuse_cell(cells: pd.DataFrame, where: pd.DataFrame, rule: str, fix: str) -> NoReturn:
@@ -28,10 +28,10 @@ def refuse_cell(cells: pd.DataFrame, where: pd.DataFrame, rule: str, fix: str) -
 
 def to_numbers(cells: pd.DataFrame, decimal: str | None) -> pd.DataFrame:
     """Read every column as float64. One decimal mark holds for the whole file."""
-    marks = [".", ","] if decimal is None else [decimal]
+    marks = DECIMAL_MARKS if decimal is None else [decimal]
     # One column usually rules a mark out, which spares reading the others with it.
     fitting = {mark: read for mark in marks if (read := _all_numbers(cells, mark)) is not None}
-    readings = fitting or {mark: cells.apply(parse_numbers, decimal=mark) for mark in marks}
+    readings = fitting or {mark: cells.apply(_numbers, decimal=mark) for mark in marks}
     return _agreed(
         cells,
         readings.values(),
@@ -44,7 +44,11 @@ def to_numbers(cells: pd.DataFrame, decimal: str | None) -> pd.DataFrame:
 
 def to_dates(cells: pd.Series, dayfirst: bool | None) -> pd.Series:
     """Read a column of dates, all in one order of day, month and year."""
-    readings = date_readings(cells, dayfirst)
+    codes, distinct = cells.factorize()
+    parsed, is_zoned = parse_dates(as_text(distinct.tolist()), _ORDERS[dayfirst])
+    readings = [pd.Series(dates[codes], cells.index) for dates in parsed.values()]
+    if is_zoned.any():
+        readings = [dates.where(is_zoned[codes]).dt.tz_localize("UTC") for dates in readings]
     dates = _agreed(
         cells.to_frame(),
         [reading.to_frame(cells.name) for reading in readings],
@@ -67,8 +71,9 @@ def to_labels(cells: pd.Series, labels: Sequence[str]) -> pd.Series:
 
 def _unread(cells: pd.Series, values: pd.Series) -> pd.Series:
     """Mark the cells that gave no value, though they do not say that it is missing."""
-    failed = cells[values.isna()]
-    return ~failed.str.strip().str.lower().isin(_MISSING).reindex(cells.index, fill_value=True)
+    unread = values.isna()
+    unread[unread] = np.array(as_text(cells[unread].tolist()), object) != ""
+    return unread
 
 
 def _agreed(
@@ -89,7 +94,15 @@ def _agreed(
 def _all_numbers(cells: pd.DataFrame, decimal: str) -> pd.DataFrame | None:
     columns = {}
     for name, column in cells.items():
-        columns[name] = parse_numbers(column, decimal)
+        columns[name] = _numbers(column, decimal)
         if _unread(column, columns[name]).any():
             return None
     return pd.DataFrame(columns)
+
+
+def _numbers(cells: pd.Series, decimal: str) -> pd.Series:
+    """Read numbers with this decimal mark, leaving NaN for any other cell."""
+    codes, distinct = cells.factorize()
+    values, units = parse_numbers(as_text(distinct.tolist()), decimal)
+    values[np.isinf(values) | ~np.isin(units, ["", "$"])] = np.nan
+    return pd.Series(values[codes], cells.index)

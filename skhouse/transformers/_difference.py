@@ -157,7 +157,7 @@ class DifferenceFeature(TransformerMixin, PlainEstimator):
     def transform(self, X: Any) -> Any:
         """Return X's kind of table, with the difference as its last column."""
         names = input_names(self)
-        X = as_table(X)
+        X = as_table(X, self)
         check_columns(self, X, reset=False)
         frame = _as_frame(X, names)
         minuend, subtrahend = _widen(frame, [names[position] for position in self.operands_])

@@ -124,6 +124,12 @@ def test_decimal_or_thousands(read, cell, mark, other):
     assert read(*lines, f"2016-01-13;0{other}5")["Appliances"].iloc[1] == 1080
 
 
+def test_an_exponent_among_decimal_commas(tmp_path):
+    path = tmp_path / "houses.csv"
+    HOUSES.assign(price=["1.225e+006", *["221900"] * 11]).to_csv(path, sep=";", decimal=",")
+    assert load_house_sales(path)["price"][0] == 1_225_000
+
+
 @pytest.mark.parametrize("cell", ["01/02/2016", "01.02.16"])
 def test_day_or_month_first(read, cell):
     with pytest.raises(ValueError, match=r"ambiguous.*line 2.*dayfirst=True"):
