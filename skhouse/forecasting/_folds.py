@@ -7,6 +7,9 @@ import numpy as np
 import pandas as pd
 from sklearn.model_selection import TimeSeriesSplit, check_cv
 
+from skhouse._data import as_list
+from skhouse.series import check_count
+
 
 class Fold(NamedTuple):
     """Positions among rows in time order. Every row before `end` is context."""
@@ -14,6 +17,8 @@ class Fold(NamedTuple):
     train: np.ndarray
     test: np.ndarray
     end: int
+    # The last row at each chosen origin.
+    origins: np.ndarray | None = None
 
 
 def make_folds(times: pd.Index, has_y: np.ndarray, cv: Any) -> list[Fold]:
@@ -44,6 +49,30 @@ def make_folds(times: pd.Index, has_y: np.ndarray, cv: Any) -> list[Fold]:
     if not folds:
         raise ValueError(f"cv must give at least one fold, but {cv!r} gave none. Use an integer.")
     return folds
+
+
+def folds_at(times: pd.Index, has_y: np.ndarray, origins: Any, cv: Any) -> list[Fold]:
+    """Share chosen origins among `cv` folds, each of which trains up to its first one."""
+    check_count(5 if cv is None else cv, "With origins, cv", "It is the number of fits.")
+    chosen = as_list(origins)
+    if isinstance(times, pd.DatetimeIndex):
+        starts = [time.start_time if isinstance(time, pd.Period) else time for time in chosen]
+        chosen = pd.DatetimeIndex(starts)
+        chosen = chosen.tz_localize(times.tz) if chosen.tz is None else chosen
+    with_y = np.flatnonzero(has_y)
+    try:
+        rows = np.unique(times.searchsorted(chosen, side="right") - 1)
+    except TypeError:
+        rows = np.array([-1])
+    if not len(rows) or not len(with_y) or rows[0] < with_y[0] or rows[-1] >= with_y[-1]:
+        raise ValueError(
+            f"origins must be times like X's, from {times[0]} and before {times[-1]}, but got "
+            f"{as_list(origins)[:5]}. An origin is the last time that a forecast may see."
+        )
+    return [
+        Fold(with_y[with_y <= part[0]], with_y[with_y > part[0]], len(times), part)
+        for part in np.array_split(rows, min(cv or 5, len(rows)))
+    ]
 
 
 def _mask(part: Any, n_times: int) -> np.ndarray:

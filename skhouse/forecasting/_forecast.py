@@ -4,53 +4,68 @@ from typing import Any
 
 import numpy as np
 
-from skhouse._data import as_table, column_labels, take_rows
+from skhouse._data import as_table, take_rows
+from skhouse.forecasting._calibration import read_errors
 from skhouse.forecasting._frames import make_result
-from skhouse.forecasting._inputs import Inputs, find_inputs
-from skhouse.forecasting._intervals import check_level, half_widths
+from skhouse.forecasting._inputs import Inputs, channel_values, find_inputs
+from skhouse.forecasting._intervals import (
+    band_columns,
+    conformal_bounds,
+    read_levels,
+    too_few_errors,
+)
 from skhouse.forecasting._observed import Observed, observe
-from skhouse.forecasting._parts import Parts, split_model
-from skhouse.forecasting._recursion import make_future, require_room, roll
+from skhouse.forecasting._parts import Parts, check_steps, split_model
+from skhouse.forecasting._prediction import (
+    Ahead,
+    needs_rows,
+    predict_ahead,
+    require_room,
+    rows_ahead,
+)
+from skhouse.forecasting._serving import Problem, find_problems, require_some, unaffected, warn_once
 from skhouse.forecasting._supplied import supply
-from skhouse.series._labels import read_series
-from skhouse.series._time_axis import TimeAxis
-from skhouse.series._window_checks import check_count
-from skhouse.series._windows import Rows, extreme_by_series, gather
+from skhouse.series import read_values
 
 
 def forecast(
     model: Any,
     history: Any,
-    steps: int,
+    steps: int | None = None,
     *,
     future: Any = None,
     calibration: Any = None,
-    level: float = 0.9,
+    level: Any = None,
 ) -> Any:
-    """Predict the next `steps` values of each series, feeding predictions back in.
+    """Predict the next `steps` values of each series.
+
+    A `Forecaster` predicts them directly, and a pipeline feeds each prediction back in. A series
+    that cannot be served gets NaN, and a warning says why; if none can be, that is an error.
 
     Parameters
     ----------
     model : fitted estimator
-        A pipeline with a `LagWindower`, or a `TransformedTargetRegressor` or search around one.
-        It must have been fitted with y as a column of X.
+        A `Forecaster`, or a pipeline with a `LagWindower`, also inside a search or a
+        `TransformedTargetRegressor`. It must have been fitted with y as a column of X.
     history : frame or array of shape (n_samples, n_features)
         Rows like those of training, up to the present. Each series goes on from its own last row.
     steps : int
-        How many steps to predict.
+        How many steps to predict. A `Forecaster` predicts all of its own by default.
     future : frame or array, optional
         Values of the other columns that the windows reach, under their times. The target's
         column is ignored. Without the group column, each row serves every series.
     calibration : frame, optional
-        The result of ``backtest(steps=...)``, with at least as many steps.
-    level : float, default=0.9
-        The share of actual values that the intervals should hold.
+        The result of ``backtest(steps=...)``, with at least as many steps. A pipeline needs it
+        for a band; a `Forecaster` has its own.
+    level : float or list of float, optional
+        The share of actual values that the band should hold; with `calibration`, 0.9 by default.
 
     Returns
     -------
-    frame of shape (n_series * steps, 1 or 3)
-        ``predicted``, and with `calibration` the conformal ``lower`` and ``upper``. It is a pandas
-        frame indexed by time, or by group and time; for polars input, those are the first columns.
+    frame of shape (n_series * steps, 1 + 2 * n_levels)
+        ``predicted``, ``lower`` and ``upper``; for a list of levels, ``lower_80`` and so on. It is
+        a pandas frame indexed by time, or by group and time; for polars input, those are the first
+        columns.
 
     See Also
     --------
@@ -59,94 +74,91 @@ def forecast(
     Examples
     --------
     >>> import pandas as pd
-    >>> from sklearn.impute import SimpleImputer
     >>> from sklearn.pipeline import make_pipeline
     >>> from sklearn.tree import DecisionTreeRegressor
     >>> from skhouse import LagWindower
     >>> X = pd.DataFrame({"load": [1, 5, 9] * 10}, index=pd.date_range("2024-01-01", periods=30))
-    >>> model = make_pipeline(LagWindower(3), SimpleImputer(), DecisionTreeRegressor())
+    >>> model = make_pipeline(LagWindower(3), DecisionTreeRegressor())
     >>> forecast(model.fit(X, X["load"]), X, steps=2)
     2-step forecast  predicted
     2024-01-31             1.0
     2024-02-01             5.0
     """
-    check_count(steps, "steps")
-    check_level(level)
+    levels = read_levels(0.9 if level is None and calibration is not None else level)
     parts = split_model(model)
-    observed = observe(parts, as_table(history))
-    rows, n_series = observed.batch.rows, len(observed.batch.names)
-    require_room(parts, observed.X, n_series, steps)
-    inputs = find_inputs(parts, observed)
-    latest = _latest_rows(rows)
-    past = _recent_past(parts, observed, inputs, latest)
-    copied = np.tile(latest, (steps, 1))
-    ahead = make_future(parts, observed, rows.steps[latest], rows.phase[latest], copied)
-    needed = inputs.steps_needed(steps, parts.windower.horizon)
-    ahead = supply(ahead, future, needed, observed, TimeAxis(**parts.windower.axis_))
+    steps = check_steps(parts, steps)
+    if levels and calibration is None and parts.forecaster is None:
+        raise ValueError(
+            f"level={level!r} needs errors to calibrate on, but calibration is None. Pass "
+            f"calibration=backtest(model, X, y, steps={steps}), or use a Forecaster."
+        )
+    history = as_table(history, parts.before[0] if parts.before else parts.windower)
+    require_room(parts, history, 1, steps)
+    observed = observe(parts, history, steps)
+    panel, origins = observed.panel, observed.panel.ends()
+    require_room(parts, history, len(origins), steps)
+    inputs = find_inputs(parts, observed, steps)
+    problems = find_problems(parts, observed, origins, panel.layout.reach)
+    require_some(problems)
+    ahead = _read_ahead(parts, observed, inputs, origins, steps, future, problems)
+    values = np.full((1 + 2 * len(levels), len(origins), steps), np.nan)
+    own_levels = list(levels) if calibration is None else []
+    predicted = predict_ahead(parts, observed, inputs, ahead, own_levels)
+    values[: len(predicted), unaffected(problems)] = predicted
     if calibration is not None:
-        series, names = read_series(take_rows(observed.X, latest), observed.labels)
-        widths = half_widths(calibration, names, len(observed.labels.group), steps, level)
-    predicted = roll(parts, observed, inputs, past, ahead, np.full(n_series, steps)).ravel()
-    columns = {"predicted": predicted}
-    if calibration is not None:
-        width = widths[:, series].ravel()
-        columns |= {"lower": predicted - width, "upper": predicted + width}
-    return make_result(ahead.X, observed.labels, ahead.steps, columns, f"{steps}-step forecast")
-
-
-def _latest_rows(rows: Rows) -> np.ndarray:
-    """The position of the last row of each series."""
-    last = extreme_by_series(rows.steps, rows.series, np.maximum)
-    found = np.flatnonzero(rows.steps == last[rows.series])
-    found = found[np.lexsort((rows.phase[found], rows.series[found]))]
-    return found[np.diff(rows.series[found], append=-1) != 0]
-
-
-def _recent_past(
-    parts: Parts, observed: Observed, inputs: Inputs, latest: np.ndarray
-) -> np.ndarray:
-    """The slots that the first window after each series reads, if there is enough in them."""
-    windower, batch = parts.windower, observed.batch
-    reach, ends = windower._reach, batch.rows.take(latest)
-    oldest = ends.steps - reach + 1
-    everything = windower._add_history(observed.prepared, batch)
-    rows = everything.take(np.flatnonzero(everything.steps >= oldest[everything.series]))
-    first, first_ever, first_recent = (
-        extreme_by_series(some.steps, some.series, np.minimum)
-        for some in (batch.rows, everything, rows)
+        problems.append(_add_bounds(values, list(levels), calibration, observed, inputs, origins))
+        require_some(problems)
+    warn_once(problems, observed, origins)
+    return make_result(
+        history,
+        observed.labels,
+        observed.rows_of(origins).repeat(steps),
+        panel.times_at(origins, np.arange(1, steps + 1)),
+        band_columns(values.reshape(len(values), -1), levels),
+        f"{steps}-step forecast",
     )
-    short = (oldest < first_ever) | ((oldest < first) & (first_recent >= first))
-    if windower.lagged_ and short.any():
-        series = int(short.argmax())
-        raise ValueError(
-            f"history must cover the last {reach} steps, but it is too short"
-            f"{_of_series(observed, latest[series])}: it covers "
-            f"{ends.steps[series] - first[series] + 1}. Pass more rows, or refit with fewer n_lags."
-        )
-    in_phase = rows.phase == ends.phase[rows.series]
-    if (stray := (np.bincount(rows.series[in_phase]) == 1) & (np.bincount(rows.series) > 1)).any():
-        row = latest[stray.argmax()]
-        raise ValueError(
-            f"history must end on the grid of its other times, but its last time"
-            f"{_of_series(observed, row)} is {batch.times[row]}. Drop that row, or round its time."
-        )
-    _check_target_is_recent(observed, inputs, ends)
-    line = windower._place(rows, batch, reach)
-    grid = windower._grid(rows, line, batch, len(latest) * reach)
-    last = extreme_by_series(line.slots[in_phase], rows.series[in_phase], np.maximum)
-    return gather(grid, last - reach + 1, reach, by_column=False)
 
 
-def _check_target_is_recent(observed: Observed, inputs: Inputs, ends: Rows) -> None:
-    empty = np.isnan(ends.values[:, inputs.feeds[inputs.target]]).any(axis=1)
-    if empty.mean() > 0.5:
-        raise ValueError(
-            f"history must end with a value of {column_labels(observed.X)[inputs.target]!r}, but "
-            f"its last row has none in {empty.sum()} of {len(empty)} series. Cut history after "
-            "the last value, and pass later rows as future=."
-        )
+def _read_ahead(
+    parts: Parts,
+    observed: Observed,
+    inputs: Inputs,
+    origins: np.ndarray,
+    steps: int,
+    future: Any,
+    problems: list[Problem],
+) -> Ahead:
+    """What `future` gives of the origins that can be served. It adds to their `problems`."""
+    needed, X = inputs.steps_needed(steps), None
+    if needed or needs_rows(parts):
+        X = rows_ahead(observed, origins, np.repeat(observed.rows_of(origins)[:, None], steps, 1))
+    if needed:
+        X, lacking = supply(X, future, needed, observed, origins)
+        problems += lacking
+    served = require_some(problems)
+    origins = origins[served]
+    values = np.full((len(origins) * steps, inputs.feeds.shape[1]), np.nan)
+    if X is not None:
+        X = X if served.all() else take_rows(X, np.flatnonzero(served.repeat(steps)))
+        values = channel_values(parts, X)
+    values = values.reshape(len(origins), steps, values.shape[1])
+    return Ahead(origins, values, X if needs_rows(parts) else None, np.full(len(origins), steps))
 
 
-def _of_series(observed: Observed, row: int) -> str:
-    name = read_series(take_rows(observed.X, np.array([row])), observed.labels)[1][0]
-    return f" for series {str(name)!r}" if observed.labels.group else ""
+def _add_bounds(
+    values: np.ndarray,
+    levels: list[float],
+    calibration: Any,
+    observed: Observed,
+    inputs: Inputs,
+    origins: np.ndarray,
+) -> Problem:
+    """Put conformal bounds behind the predictions in `values`, and tell which series get none."""
+    steps = values.shape[2]
+    readings = observed.panel.layout.readings if observed.X is observed.prepared else {}
+    target = read_values(observed.X, [inputs.target], readings)[:, 0]
+    errors, names = read_errors(calibration, observed, origins, steps, target)
+    values[1:] = conformal_bounds(errors, values[0], levels)
+    if not ((target < 0).any() or (errors.actual < 0).any()):
+        values[1:] = values[1:].clip(0)
+    return too_few_errors(errors, names, steps, max(levels))

@@ -19,8 +19,8 @@ from skhouse._data import (
     with_column,
 )
 from skhouse.forecasting._observed import Observed
-from skhouse.forecasting._parts import Parts
-from skhouse.series._labels import read_label
+from skhouse.forecasting._parts import Parts, quantile_of
+from skhouse.series import read_label, read_values
 
 _TRIAL_ROWS = 16
 
@@ -31,15 +31,16 @@ class Inputs(NamedTuple):
     target: int
     feeds: np.ndarray  # Of shape (n_columns, n_channels), lagged channels first.
     n_lagged: int
+    lead: int  # How many steps the model predicts before it needs another observed value.
 
     def is_known(self, column: int) -> bool:
         """Whether the model takes the column to be known in advance."""
         return bool(self.feeds[column, self.n_lagged :].any())
 
-    def steps_needed(self, steps: int, horizon: int) -> dict[int, int]:
+    def steps_needed(self, steps: int) -> dict[int, int]:
         """For each column but the target, how many of its future values a forecast reads."""
         counts = {
-            column: steps if self.is_known(column) else steps - horizon
+            column: steps if self.is_known(column) else steps - self.lead
             for column in np.flatnonzero(self.feeds.any(axis=1)).tolist()
         }
         return {c: count for c, count in counts.items() if count > 0 and c != self.target}
@@ -47,23 +48,32 @@ class Inputs(NamedTuple):
 
 def channel_values(parts: Parts, X: Any) -> np.ndarray:
     """What the user's rows put into the windower's channels, calendar aside."""
-    return parts.windower._values(parts.prepare(X))
+    layout = parts.windower.layout()
+    return read_values(parts.prepare(X), layout.lagged + layout.known, layout.readings)
 
 
-def find_inputs(parts: Parts, observed: Observed) -> Inputs:
-    """Work out how a recursive forecast can feed this model, or refuse it."""
-    windower = parts.windower
-    channels = windower.lagged_ + windower.known_
+def find_inputs(parts: Parts, observed: Observed, steps: int) -> Inputs:
+    """Work out how a forecast of `steps` steps can feed this model, or refuse it."""
+    layout = observed.panel.layout
+    channels = layout.lagged + layout.known
     if parts.before:
         _check_row_by_row(parts, observed)
         feeds = _try_columns(parts, observed)
     else:
         feeds = np.arange(observed.X.shape[1])[:, None] == np.array(channels, dtype=int)
-    inputs = Inputs(_find_target(parts, observed), feeds, len(windower.lagged_))
+    lead = steps if parts.forecaster else layout.horizon
+    inputs = Inputs(_find_target(parts, observed), feeds, layout.n_observed, lead)
     if inputs.is_known(inputs.target):
         raise ValueError(
             "Known columns must not depend on the target, but a step before the LagWindower "
             f"makes one from {column_labels(observed.X)[inputs.target]!r}. Move it to columns=."
+        )
+    is_fed_back = steps > lead and feeds[inputs.target].any()
+    if is_fed_back and (quantile := quantile_of(parts)) != 0.5:
+        raise ValueError(
+            f"Predictions that are fed back must be typical values, but the regressor predicts the "
+            f"{quantile:g} quantile, so the forecast would drift. Use a Forecaster, which predicts "
+            f"each step directly, or a LagWindower with horizon={steps}."
         )
     return inputs
 
@@ -83,7 +93,7 @@ def _check_row_by_row(parts: Parts, observed: Observed) -> None:
     trial = _trial_rows(observed.X)
     for rows in (trial[::-1], trial[-1:]):
         alone = channel_values(parts, take_rows(observed.X, rows))
-        expected = observed.batch.rows.values[rows]
+        expected = observed.panel.batch.rows.values[rows]
         if not np.allclose(alone, expected, rtol=1e-5, atol=1e-8, equal_nan=True):
             raise ValueError(
                 "To feed predictions back, the steps before the LagWindower must treat each row "
@@ -93,11 +103,11 @@ def _check_row_by_row(parts: Parts, observed: Observed) -> None:
 
 
 def _try_columns(parts: Parts, observed: Observed) -> np.ndarray:
-    X, windower = observed.X, parts.windower
+    X, layout = observed.X, observed.panel.layout
     rows = _trial_rows(X)
-    trial, usual = take_rows(X, rows), observed.batch.rows.values[rows]
+    trial, usual = take_rows(X, rows), observed.panel.batch.rows.values[rows]
     seen = np.array(column_labels(observed.prepared), dtype=object)
-    channel_names = seen[windower.lagged_ + windower.known_]
+    channel_names = seen[layout.lagged + layout.known]
     feeds = np.zeros((X.shape[1], len(channel_names)), dtype=bool)
     constant = []
     for column, name in enumerate(column_labels(X)):
@@ -139,7 +149,12 @@ def _other_values(X: Any, column: int) -> np.ndarray:
 
 def _find_target(parts: Parts, observed: Observed) -> int:
     """The column of X that, holding y, gives the windower what it saw beside y at fit."""
-    X, evidence = observed.X, parts.windower.target_evidence_
+    X, evidence = observed.X, observed.panel.layout.target_evidence
+    if (n_targets := observed.panel.layout.n_targets) > 1:
+        raise ValueError(
+            f"A forecast is of one target, but the model was fitted on {n_targets} targets. Fit a "
+            "model for each, or stack them as the series of a panel, with group=."
+        )
     if not evidence:
         raise ValueError(
             "Predictions must be fed back into the column of X that y is, but y was no column of "
@@ -155,7 +170,7 @@ def _find_target(parts: Parts, observed: Observed) -> int:
         trial = take_rows(X, np.full(len(y), len(X) - 1))
         for column in _candidates(observed, seen):
             with_y = parts.prepare(with_column(trial, column, y))
-            if _same(to_floats(get_column(with_y, seen)), values):
+            if _same(_numbers(observed, with_y, seen), values):
                 return column
     raise ValueError(
         f"Predictions must be in the units of {parts.windower.target_!r} to be fed back, but y "
@@ -164,10 +179,14 @@ def _find_target(parts: Parts, observed: Observed) -> int:
     )
 
 
+def _numbers(observed: Observed, prepared: Any, column: int) -> np.ndarray:
+    return read_values(prepared, [column], observed.panel.layout.readings)[:, 0]
+
+
 def _candidates(observed: Observed, seen: int) -> list[int]:
     """The columns of X that a prepared column may be made from, the nearest in rank first."""
     X = observed.X
-    made = pd.Series(to_floats(get_column(observed.prepared, seen))[-1000:]).rank()
+    made = pd.Series(_numbers(observed, observed.prepared, seen)[-1000:]).rank()
     distances = {}
     for column, name in enumerate(column_labels(X)):
         if isinstance(name, str) and name == column_labels(observed.prepared)[seen]:

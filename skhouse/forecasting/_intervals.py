@@ -5,68 +5,117 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from narwhals.dependencies import is_into_dataframe
 
-from skhouse._data import as_table, column_labels, read_numbers
-from skhouse.series._labels import Labels, Source, match_series, read_series
+from skhouse._data import as_list
+from skhouse.forecasting._calibration import Errors
+from skhouse.forecasting._serving import Problem
 
-_COLUMNS = ["actual", "predicted", "step"]
+_ENOUGH_ERRORS = 30
+# The gain in log likelihood from which errors count as proportional to the prediction.
+_CLEARLY_BETTER = 3
+# How far errors must depart from steady growth with the step to show that they follow the season.
+_UNSTEADY = 1.5
 
 
-def check_level(level: Any) -> None:
-    """Refuse a level that is no probability."""
-    if not (isinstance(level, Real) and 0 < float(level) < 1):
+def read_levels(level: Any) -> dict[float, str]:
+    """Each level, with the suffix of its columns."""
+    levels = as_list(level)
+    if not all(isinstance(each, Real) and 0 < float(each) < 1 for each in levels):
         raise ValueError(f"level must be between 0 and 1, but got {level!r}. For 90%, pass 0.9.")
+    is_list = pd.api.types.is_list_like(level)
+    return {float(each): f"_{100 * each:g}" if is_list else "" for each in levels}
 
 
-def half_widths(
-    calibration: Any, names: np.ndarray, n_groups: int, steps: int, level: float
-) -> np.ndarray:
-    """How far the band reaches either side, as shape (steps, n_series), for sorted `names`."""
-    series, step, errors = _read_errors(calibration, names, n_groups)
-    if lacking := np.setdiff1d(np.arange(1, min(steps, len(step) + 1) + 1), step).tolist():
-        raise ValueError(
-            f"calibration needs errors for steps 1 to {steps}, but it has too few steps: none for "
-            f"step {lacking[0]}. Errors grow with the step, so use backtest(..., steps={steps})."
+def band_columns(values: np.ndarray, levels: dict[float, str]) -> dict[str, np.ndarray]:
+    """Name the predictions and the bounds, which lie along the first axis, lower ones first."""
+    columns = {"predicted": values[0]}
+    for place, suffix in enumerate(levels.values(), start=1):
+        columns |= {f"lower{suffix}": values[place], f"upper{suffix}": values[place + len(levels)]}
+    return columns
+
+
+def too_few_errors(errors: Errors, names: list[str], steps: int, level: float) -> Problem:
+    """The series that have too few errors at some step for an interval of this level."""
+    counts = np.bincount(errors.series * steps + errors.step - 1, minlength=len(names) * steps)
+    counts = counts.reshape(len(names), steps)
+
+    def explain(series: int) -> str:
+        named = f" of series {names[series]!r}" if names[series] else ""
+        return (
+            f"A {level:.4g} interval needs {_needed(level)} errors for each step and series, but "
+            f"calibration has {counts[series].min()} for step {counts[series].argmin() + 1}"
+            f"{named}. Backtest on more rows or with stride=1, or lower level."
         )
-    used = (step >= 1) & (step <= steps) & (series >= 0)
-    cells, errors = (step[used] - 1) * len(names) + series[used], errors[used]
-    counts = np.bincount(cells, minlength=steps * len(names))
+
+    return Problem(counts.min(axis=1) < _needed(level), explain)
+
+
+def _needed(level: float) -> int:
+    return int(np.ceil(level / (1 - level) - 1e-9))
+
+
+def conformal_bounds(errors: Errors, predicted: np.ndarray, levels: list[float]) -> np.ndarray:
+    """The lower and then the upper bounds of each level, around predictions (n_series, steps)."""
+    sizes = np.abs(errors.actual - errors.predicted)
+    relative = _is_proportional(errors, sizes, predicted)
+    sizes /= np.where(relative[errors.series], errors.predicted, 1)
+    widths = np.array([_half_widths(errors, sizes, predicted.shape, level) for level in levels])
+    widths *= np.where(relative[:, None], predicted, 1)
+    return np.concatenate([predicted - widths, predicted + widths])
+
+
+def _is_proportional(errors: Errors, sizes: np.ndarray, predicted: np.ndarray) -> np.ndarray:
+    """Whether each series' errors grow with its level, judged by their Laplace likelihood."""
+
+    def total(values: Any) -> np.ndarray:
+        return np.bincount(errors.series, values, minlength=len(predicted))
+
+    with np.errstate(divide="ignore", invalid="ignore"):  # NaN where the level is not positive.
+        gain = np.log(total(sizes) / total(sizes / errors.predicted))
+        gain -= total(np.log(errors.predicted)) / total(None)
+    # The errors from one origin count as one.
+    return (gain * total(None) / predicted.shape[1] > _CLEARLY_BETTER) & (predicted > 0).all(axis=1)
+
+
+def _half_widths(errors: Errors, sizes: np.ndarray, shape: Any, level: float) -> np.ndarray:
+    """Errors depend on the hour, so those count most whose origins had the forecast's own."""
+    (n_series, steps), season = shape, errors.season
+    cells = errors.series * steps + errors.step - 1
+    distance = np.minimum(errors.offset, season - errors.offset)
+    counts = np.bincount(cells, minlength=n_series * steps)
+    enough = counts.clip(max=max(_ENOUGH_ERRORS, _needed(level)))
+    near = distance <= _ranked(distance, cells, enough)[cells]
+    widths = _quantiles(sizes[near], cells[near], n_series * steps, level).reshape(shape)
+    elsewhere = np.bincount(errors.series, distance == 0, minlength=n_series) == 0
+    if not (elsewhere.any() and _follows_season(errors, sizes)):
+        return widths
+    # No origin had that hour, but other steps fell on the hours of these.
+    hours = errors.series * season + (errors.offset + errors.step) % season
+    by_hour = _quantiles(sizes, hours, n_series * season, level).reshape(n_series, season)
+    by_hour = by_hour[:, np.arange(1, steps + 1) % season]
+    return np.where(elsewhere[:, None], np.fmax(widths, by_hour), widths)
+
+
+def _follows_season(errors: Errors, sizes: np.ndarray) -> bool:
+    """Whether errors fall from step to step, or rise faster than the step itself."""
+    totals = np.bincount(errors.series, sizes)[errors.series]
+    shares = np.divide(sizes, totals, out=np.zeros_like(sizes), where=totals > 0)
+    by_step = np.bincount(errors.step, shares)[1:] / np.bincount(errors.step)[1:].clip(1)
+    per_step = by_step / np.arange(1, len(by_step) + 1)
+    falls = np.maximum.accumulate(by_step) > _UNSTEADY * by_step
+    return bool((falls | (per_step > _UNSTEADY * np.minimum.accumulate(per_step))).any())
+
+
+def _quantiles(values: np.ndarray, cells: np.ndarray, n_cells: int, level: float) -> np.ndarray:
     # One more than the count: the error to come is ranked among the others too.
-    ranks = np.ceil((counts + 1) * level - 1e-9).astype(int).clip(1)
-    if (short := ranks > counts).any():
-        cell = int(short.argmax())
-        of_series = f" of series {str(names[cell % len(names)])!r}" if n_groups else ""
-        raise ValueError(
-            f"A {level:.4g} interval needs {int(np.ceil(level / (1 - level) - 1e-9))} errors for "
-            f"each step and series, but calibration has {counts[cell]} for step "
-            f"{cell // len(names) + 1}{of_series}. Backtest on more rows or with stride=1, or "
-            "lower level."
-        )
-    in_order = errors[np.lexsort((errors, cells))]
-    return in_order[counts.cumsum() - counts + ranks - 1].reshape(steps, len(names))
+    ranks = np.ceil((np.bincount(cells, minlength=n_cells) + 1) * level - 1e-9)
+    return _ranked(values, cells, ranks.astype(int).clip(1))
 
 
-def _read_errors(
-    calibration: Any, names: np.ndarray, n_groups: int
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    columns = column_labels(calibration) if is_into_dataframe(calibration) else []
-    if not set(_COLUMNS) <= set(columns):
-        raise ValueError(
-            f"calibration must be a frame with the columns {_COLUMNS}, but got a "
-            f"{type(calibration).__name__} with {columns}. Pass the result of backtest(steps=...)."
-        )
-    positions = [columns.index(name) for name in _COLUMNS]
-    values = read_numbers(as_table(calibration), positions, "Pass what backtest returned.")
-    indexed = isinstance(calibration, pd.DataFrame) and calibration.index.nlevels > n_groups
-    group: list[Source] = [("index" if indexed else "column", i) for i in range(n_groups)]
-    series, found = read_series(calibration, Labels(None, group))
-    if (unknown := match_series(names, found) < 0).any():
-        raise ValueError(
-            f"calibration needs errors for every series, but {str(names[unknown][0])!r} is an "
-            "unknown series to it. Backtest on data that has it, or drop it from history."
-        )
-    complete = ~np.isnan(values).any(axis=1)
-    actual, predicted, step = values[complete].T
-    series = match_series(found, names)[series[complete]]
-    return series, step.astype(int), np.abs(actual - predicted)
+def _ranked(values: np.ndarray, cells: np.ndarray, ranks: np.ndarray) -> np.ndarray:
+    """The value of the given rank, from 1, in each cell; NaN where the cell has too few."""
+    counts = np.bincount(cells, minlength=len(ranks))
+    found = values[np.lexsort((values, cells))].take(
+        counts.cumsum() - counts + ranks - 1, mode="clip"
+    )
+    return np.where(ranks <= counts, found, np.nan)

@@ -6,17 +6,18 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from skhouse._data import as_table, column_labels
+from skhouse._data import as_table, column_labels, take_rows
 from skhouse.forecasting._parts import Parts
-from skhouse.series._labels import (
+from skhouse.series import (
+    Batch,
     Labels,
+    Panel,
     Source,
     find_labels,
     label_name,
     read_series,
     read_times,
 )
-from skhouse.transformers._lag_windower import Batch
 
 _KEEP_LABELS = (
     "Call set_output(transform='pandas') on the steps before it, and pass the time and group "
@@ -30,25 +31,36 @@ class Observed(NamedTuple):
     X: Any
     labels: Labels
     prepared: Any
-    batch: Batch
+    panel: Panel
+
+    def rows_of(self, origins: np.ndarray) -> np.ndarray:
+        """For each origin, the position in X of a row of its series."""
+        series = self.panel.batch.rows.series
+        last = np.zeros(len(self.panel.names), dtype=np.intp)
+        last[series] = np.arange(len(series))
+        return last[self.panel.series_at(origins)]
+
+    def name_at(self, origin: np.ndarray) -> str:
+        """The name that X gives to the series of one origin."""
+        return str(read_series(take_rows(self.X, self.rows_of(origin)), self.labels)[1][0])
 
 
-def observe(parts: Parts, X: Any) -> Observed:
+def observe(parts: Parts, X: Any, steps: int) -> Observed:
     """Send X through the steps before the windower, which must leave its labels alone."""
     prepared = as_table(parts.prepare(X))
-    batch = parts.windower._read(prepared)
-    labels = parts.windower._labels_of(prepared)
+    panel = parts.windower.read(prepared, parts.forecaster.steps if parts.forecaster else steps)
+    labels = panel.batch.labels
     if parts.before:
-        labels = Labels(
-            labels.time and _source_in(X, prepared, labels.time),
-            [_source_in(X, prepared, source) for source in labels.group],
+        labels = labels._replace(
+            time=labels.time and _source_in(X, prepared, labels.time),
+            group=[_source_in(X, prepared, source) for source in labels.group],
         )
-        if not _labels_survive(parts, X, labels, batch):
+        if not _labels_survive(parts, X, labels, panel.batch):
             raise ValueError(
                 "The LagWindower must get the rows, times and series of X, but a step before it "
                 f"drops or changes them. {_KEEP_LABELS}"
             )
-    return Observed(X, labels, prepared, batch)
+    return Observed(X, labels, prepared, panel)
 
 
 def _source_in(X: Any, prepared: Any, source: Source) -> Source:

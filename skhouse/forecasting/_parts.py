@@ -1,17 +1,19 @@
 """Take a model apart at its windower, so that each side can run without the other."""
 
-from copy import deepcopy
+import re
+from copy import copy, deepcopy
 from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn.impute import SimpleImputer
 from sklearn.preprocessing import MinMaxScaler, RobustScaler, StandardScaler
+from sklearn.utils import get_tags
 from sklearn.utils.validation import check_is_fitted
 
 from skhouse._composite import flatten, unscale
 from skhouse._data import take_rows
+from skhouse.series import ReadyWindows, check_count
 from skhouse.transformers import LagWindower
-from skhouse.transformers._lag_windower import ReadyWindows
 
 _BLIND_TO_NAMES = (SimpleImputer, MinMaxScaler, RobustScaler, StandardScaler)
 
@@ -24,7 +26,18 @@ class Parts(NamedTuple):
     after: list[Any]
     # Of the target regressors around the windower, innermost first.
     target_transformers: list[Any]
+    # The Forecaster that holds the windower, in which case nothing comes `after`.
+    forecaster: Any = None
     takes_arrays: bool = False
+
+    @property
+    def takes_short_windows(self) -> bool:
+        """Whether a series may be shorter than the window, with no mean standing for the rest."""
+        if self.forecaster is not None or self.windower.fill:
+            return True
+        imputes = any(hasattr(step, "add_indicator") for step in self.after)
+        has_tags = hasattr(self.after[-1], "__sklearn_tags__")
+        return not imputes and has_tags and get_tags(self.after[-1]).input_tags.allow_nan
 
     def prepare(self, X: Any) -> Any:
         """Rows as the windower sees them."""
@@ -32,7 +45,7 @@ class Parts(NamedTuple):
             X = step.transform(X)
         return X
 
-    def predict(self, windows: np.ndarray, prepared: Any, rows: np.ndarray) -> np.ndarray:
+    def predict(self, windows: np.ndarray, prepared: Any, rows: Any) -> np.ndarray:
         """Predictions of shape (n_rows,), in y's units, from the windows of some prepared rows."""
         table = windows
         if not self.takes_arrays:
@@ -54,8 +67,13 @@ def _windowers(model: Any) -> list[LagWindower]:
 
 
 def split_model(model: Any, *, fitted: bool = True) -> Parts:
-    """Find the windower inside pipelines, target regressors and searches."""
+    """Find the windower inside pipelines, target regressors, searches and a Forecaster."""
     steps, target_transformers = flatten(model, _windowers, fitted=fitted)
+    if steps and hasattr(last := steps[-1], "predict_windows"):
+        if fitted:
+            check_is_fitted(last)
+        windower = last.windower_ if fitted else last.windower
+        return Parts(steps[:-1], windower, [], target_transformers, last)
     places = [place for place, step in enumerate(steps) if isinstance(step, LagWindower)]
     if hidden := [s for s in steps if not isinstance(s, LagWindower) and _windowers(s)]:
         raise ValueError(
@@ -67,7 +85,7 @@ def split_model(model: Any, *, fitted: bool = True) -> Parts:
         raise ValueError(
             "The model needs one LagWindower with a regressor after it, but its steps are "
             f"{[type(step).__name__ for step in steps]}. Use "
-            "make_pipeline(LagWindower(), regressor)."
+            "make_pipeline(LagWindower(), regressor), or a Forecaster."
         )
     (place,) = places
     parts = Parts(steps[:place], steps[place], steps[place + 1 :], target_transformers)
@@ -84,9 +102,41 @@ def _for_arrays(parts: Parts) -> Parts:
     is_linear = getattr(predict, "__module__", "").startswith("sklearn.linear_model.")
     if not (is_linear and all(type(step) in _BLIND_TO_NAMES for step in transformers)):
         return parts
-    copies = deepcopy(parts.after)
+    copies = [*map(deepcopy, transformers), copy(regressor)]
     for step in copies:
         vars(step).pop("feature_names_in_", None)
     for step in copies[:-1]:
         step.set_output(transform="default")
     return parts._replace(after=copies, takes_arrays=True)
+
+
+def check_steps(parts: Parts, steps: Any, fix: str = "") -> int:
+    """The number of steps to predict, which a Forecaster sets and limits."""
+    most = None if parts.forecaster is None else parts.forecaster.steps
+    steps = most if steps is None else steps
+    check_count(steps, "steps", fix)
+    if most is not None and steps > most:
+        raise ValueError(
+            f"This Forecaster predicts at most {most} steps, but got steps={steps}. Fit one with "
+            f"steps={steps}."
+        )
+    return int(steps)
+
+
+def quantile_of(parts: Parts) -> float:
+    """The quantile that the regressor was told to learn; 0.5 if it was told none."""
+    for regressor in parts.after[-1:]:
+        settings = regressor.get_params() if hasattr(regressor, "get_params") else {}
+        for name, loss in settings.items():
+            prefix, _, key = name.rpartition("__")
+            if key in ("loss", "objective", "loss_function") and "quantile" in str(loss).lower():
+                # The spellings of scikit-learn, XGBoost and LightGBM, and then of CatBoost.
+                names = (
+                    f"{prefix}__{k}".lstrip("_") for k in ("quantile", "quantile_alpha", "alpha")
+                )
+                given = [settings[name] for name in names if settings.get(name) is not None]
+                given += re.findall(r"alpha=([\d.]+)", str(loss))
+                return float(np.max(np.asarray(given[0], float))) if given else 0.5
+        if type(regressor).__name__ == "QuantileRegressor":
+            return regressor.quantile
+    return 0.5

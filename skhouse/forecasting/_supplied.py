@@ -8,24 +8,27 @@ import pandas as pd
 
 from skhouse._data import as_table, column_labels, get_column, take_rows, with_column
 from skhouse.forecasting._observed import Observed
-from skhouse.forecasting._recursion import Future
-from skhouse.series._labels import (
+from skhouse.forecasting._serving import Problem
+from skhouse.series import (
     Labels,
     Source,
     find_labels,
     label_name,
     match_series,
+    of_series,
     read_label,
     read_series,
     read_times,
 )
-from skhouse.series._time_axis import TimeAxis
 
 
 def supply(
-    future: Future, given: Any, needed: dict[int, int], observed: Observed, axis: TimeAxis
-) -> Future:
-    """Fill the columns that are `needed`, each for its number of steps, from the `given` table."""
+    ahead: Any, given: Any, needed: dict[int, int], observed: Observed, origins: np.ndarray
+) -> tuple[Any, list[Problem]]:
+    """Fill the columns that are `needed`, each for its number of steps, from the `given` table.
+
+    `ahead` holds the rows that follow the origins, origin by origin.
+    """
     names = column_labels(observed.X)
     given = None if given is None else as_table(given)
     offered = [] if given is None else column_labels(given)
@@ -35,71 +38,70 @@ def supply(
             "them in future=, under their times; or refit without them (the windower's columns=), "
             "or with a horizon that covers the steps."
         )
-    if not needed:
-        return future
     if isinstance(given, np.ndarray) and offered != names:
         raise ValueError(
             f"An array given as future needs history's {len(names)} columns, but it has "
             f"{len(offered)}. Put NaN in the target's."
         )
-    n_series = len(observed.batch.names)
-    series, series_names = read_series(take_rows(future.X, slice(n_series)), observed.labels)
-    series = np.resize(series, len(future.steps))
-    rows = _find_rows(future, series, series_names, given, observed, axis)
-    X = future.X
+    rows, problems = _find_rows(given, observed, origins, len(ahead) // len(origins)), []
     for column, count in needed.items():
-        position, used = offered.index(names[column]), rows[: count * n_series]
-        lacking = (used < 0) | read_label(given, ("column", position)).isna()[used]
-        if lacking.any():
-            row = lacking.argmax(keepdims=True)
-            zone = getattr(observed.batch.times, "tz", None)
-            time = axis.times(future.steps[row], future.phase[row], zone)[0]
-            name = str(series_names[series[row[0]]])
-            raise ValueError(
-                f"The forecast needs {names[column]!r} for {count} step(s), but future has no "
-                f"value at {time}{f' for series {name!r}' if name else ''}. Add it, or ask for "
-                "fewer steps."
-            )
-        # No window reaches the rest, so any real value will do there.
-        values = get_column(take_rows(given, np.resize(used, len(rows))), position)
-        if type(given) is not type(X):
+        position = offered.index(names[column])
+        lacking = (rows < 0) | read_label(given, ("column", position)).isna()[rows]
+        problems.append(_lacks(observed, origins, lacking[:, :count], names[column]))
+        # No window that is used reaches the lacking ones, so any real value will do there.
+        used = np.where(lacking, rows.flat[lacking.argmin()].clip(0), rows)
+        values = get_column(take_rows(given, used.ravel()), position)
+        if type(given) is not type(ahead):
             values = values.to_numpy() if isinstance(values, nw.Series) else np.asarray(values)
-        X = with_column(X, column, values)
-    return future._replace(X=X)
+        ahead = with_column(ahead, column, values)
+    return ahead, problems
 
 
-def _find_rows(
-    future: Future,
-    series: np.ndarray,
-    series_names: np.ndarray,
-    given: Any,
-    observed: Observed,
-    axis: TimeAxis,
-) -> np.ndarray:
-    """The row of `given` for each row of `future`, or -1."""
-    labels = _labels_in(given, observed)
+def _lacks(observed: Observed, origins: np.ndarray, lacking: np.ndarray, name: Any) -> Problem:
+    def explain(origin: int) -> str:
+        panel, slot = observed.panel, origins[[origin]]
+        return (
+            f"The forecast needs {name!r} for {lacking.shape[1]} step(s), but future has no value "
+            f"at {panel.times_at(slot, lacking[origin].argmax() + 1)[0]}"
+            f"{of_series(observed.name_at(slot))}. Add it, or ask for fewer steps."
+        )
+
+    return Problem(lacking.any(axis=1), explain)
+
+
+def _find_rows(given: Any, observed: Observed, origins: np.ndarray, steps: int) -> np.ndarray:
+    """The row of `given` for each origin and step, or -1."""
+    panel, labels = observed.panel, _labels_in(given, observed)
     given_series, given_names = read_series(given, labels)
     times = read_times(given, labels, given_series)
+    ahead, is_open = np.tile(np.arange(steps), len(origins)), np.ones(len(times), dtype=bool)
     if labels.time is None:  # Row 0 of each series is its step 1.
-        steps = np.arange(len(series)) // len(series_names)
-        offered, asked = [times.to_numpy()], [steps]
+        offered, asked = [times.to_numpy()], [ahead]
     else:
-        offered, asked = list(axis.locate(times)), [future.steps, future.phase]
+        *offered, closed = panel.layout.axis.locate(times)
+        phase, is_open = panel.rows.phase[panel.rows_at(origins)], ~closed
+        asked = [panel.steps_at(origins).repeat(steps) + ahead + 1, phase.repeat(steps)]
     if labels.group:
-        places = match_series(given_names, series_names)
-        if (places < 0).any():
+        series, names = read_series(
+            take_rows(observed.X, observed.rows_of(origins)), observed.labels
+        )
+        places = match_series(given_names, names)
+        if (places < 0).all():
             raise ValueError(
-                f"Each series in future needs a history, but {str(given_names[places.argmin()])!r} "
-                "is an unknown series. Add its rows to history, or drop it from future."
+                f"The series in future need a history, but {str(given_names[0])!r} is an unknown "
+                "series, as are any others. Name them as history does."
             )
-        offered, asked = [*offered, places[given_series]], [*asked, series]
-    index = pd.MultiIndex.from_arrays(offered)
+        is_open &= places[given_series] >= 0
+        offered, asked = [*offered, places[given_series]], [*asked, series.repeat(steps)]
+    index = pd.MultiIndex.from_arrays(offered)[is_open]
     if index.has_duplicates:
         raise ValueError(
-            f"future can have one row for each time and series, but {times[index.duplicated()][0]} "
-            "is repeated. Drop the repeats, or add the group column that tells them apart."
+            f"future can have one row for each time and series, but "
+            f"{times[is_open][index.duplicated()][0]} is repeated. Drop the repeats, or add the "
+            "group column that tells them apart."
         )
-    return index.get_indexer(pd.MultiIndex.from_arrays(asked))
+    found = index.get_indexer(pd.MultiIndex.from_arrays(asked))
+    return np.append(np.flatnonzero(is_open), -1)[found].reshape(len(origins), steps)
 
 
 def _labels_in(given: Any, observed: Observed) -> Labels:
@@ -118,12 +120,12 @@ def _labels_in(given: Any, observed: Observed) -> Labels:
         )
     time = False if observed.labels.time is None else name_of(observed.labels.time)
     labels = find_labels(given, time, None if None in group else group)
-    dated = isinstance(observed.batch.times, pd.DatetimeIndex)
+    dated = isinstance(observed.panel.batch.times, pd.DatetimeIndex)
     if time is None and (
         labels.time is None or (dated and read_label(given, labels.time).dtype.kind in "iu")
     ):
         raise ValueError(
             "future needs times like those of history, but it has none. Give it the same time "
-            f"column or index, going on from {observed.batch.times.max()}."
+            f"column or index, going on from {observed.panel.batch.times.max()}."
         )
-    return labels
+    return labels._replace(date_order=observed.labels.date_order)

@@ -1,22 +1,23 @@
 """Find and read the columns or index levels that say when a row is, and of which series."""
 
-import re
+from itertools import product
 from typing import Any, NamedTuple
 
 import narwhals as nw
 import numpy as np
 import pandas as pd
 
-from skhouse._data import as_list, column_labels, find_column, get_column
+from skhouse._data import (
+    as_list,
+    column_labels,
+    find_column,
+    get_column,
+    is_date_text,
+    read_date_text,
+)
 
 # ("column", position) or ("index", level).
 Source = tuple[str, Any]
-
-_DATE_TEXT = re.compile(
-    r"\s*(\d{4}[-/]\d\d?\b|\d{1,4}[-/.]\d\d?[-/.]\d{1,4}\b|\d{4}-?Q\d"
-    r"|(\d\d?[- ])?(jan|feb|ma[ry]|apr|ju[nl]|aug|sep|oct|nov|dec)[a-z]*[- ](\d\d?,? )?\d{2,4}\b)",
-    re.IGNORECASE,
-)
 
 
 class Labels(NamedTuple):
@@ -24,6 +25,8 @@ class Labels(NamedTuple):
 
     time: Source | None
     group: list[Source]
+    # Of the day, month and year, where times are text.
+    date_order: str | None = None
 
     def columns(self) -> list[int]:
         """The positions of the columns that hold labels."""
@@ -39,6 +42,13 @@ def find_labels(X: Any, time: Any, group: Any) -> Labels:
     if source in groups:
         raise ValueError(f"time and group must differ, but both have {time!r}. Name two columns.")
     return Labels(source, groups)
+
+
+def settle_times(X: Any, labels: Labels, series: np.ndarray) -> tuple[Labels, pd.Index]:
+    """The times of training rows, and labels that read dates in text in the same way later."""
+    if labels.time is not None and _holds_date_text(label := read_label(X, labels.time)):
+        labels = labels._replace(date_order=read_date_text(label, label_name(X, labels.time))[1])
+    return labels, read_times(X, labels, series)
 
 
 def _find_source(X: Any, name: Any, argument: str) -> Source:
@@ -57,8 +67,8 @@ def _guess_time(X: Any, groups: list[Source]) -> Source | None:
         return None
     head = X[:100] if not isinstance(X, pd.DataFrame) else X.iloc[:100]
     samples = {source: read_label(head, source).dropna() for source in levels + columns}
-    for sources in (levels, columns):
-        dated = [source for source in sources if _as_dates(samples[source]) is not None]
+    for is_dated, sources in product((_holds_dates, _holds_date_text), (levels, columns)):
+        dated = [source for source in sources if is_dated(samples[source])]
         if len(dated) > 1:
             raise ValueError(
                 f"One column must be the time, but {[label_name(X, s) for s in dated]} all hold "
@@ -66,9 +76,6 @@ def _guess_time(X: Any, groups: list[Source]) -> Source | None:
             )
         if dated:
             return dated[0]
-    for source, sample in samples.items():
-        if len(sample) and isinstance(sample[0], str) and _DATE_TEXT.match(sample[0]):
-            raise _not_times(X, source, sample)
     if len(levels) > 1:
         raise ValueError(
             f"One level of the index must be the time, but none of {list(X.index.names)} holds "
@@ -102,13 +109,10 @@ def _require_even_spacing(index: pd.Index) -> None:
         )
 
 
-def first_out_of_order(times: pd.Index) -> int | None:
-    """The first row that is earlier than the one before it."""
-    return None if times.is_monotonic_increasing else int(np.argmax(times[1:] < times[:-1])) + 1
-
-
 def _require_ordered_index(index: pd.Index) -> None:
-    if row := first_out_of_order(index):
+    """It may be the time of shuffled rows, or left over from before the rows were sorted."""
+    if not index.is_monotonic_increasing:
+        row = int(np.argmax(index[1:] < index[:-1])) + 1
         raise ValueError(
             f"An integer index serves as the time, so it must be in order, but {index[row]} "
             f"follows {index[row - 1]}. Sort with X.sort_index() and split without shuffling "
@@ -159,6 +163,17 @@ def _as_dates(label: pd.Index) -> pd.DatetimeIndex | None:
     return None
 
 
+def _holds_dates(label: pd.Index) -> bool:
+    return _as_dates(label) is not None
+
+
+def _holds_date_text(label: pd.Index) -> bool:
+    if label.dtype.kind in "biufcmM":
+        return False
+    sample = label[:100].dropna().tolist()
+    return bool(sample) and isinstance(sample[0], str) and is_date_text(sample)
+
+
 def _not_times(X: Any, source: Source, label: pd.Index) -> ValueError:
     name = "the index" if source[0] == "index" else f"column {label_name(X, source)!r}"
     found = f"the text {label[0]!r}" if isinstance(label[0], str) else f"{label.dtype} values"
@@ -176,6 +191,8 @@ def read_times(X: Any, labels: Labels, series: np.ndarray) -> pd.Index:
             return pd.Index(pd.Series(series).groupby(series).cumcount())
         return pd.RangeIndex(len(X))
     label = read_label(X, source)
+    if _holds_date_text(label):
+        label = read_date_text(label, label_name(X, source), labels.date_order)[0]
     if label.hasnans:
         raise ValueError(
             f"Every row needs a time, but row {np.argmax(label.isna())} has none. Drop such rows."
@@ -194,7 +211,7 @@ def read_times(X: Any, labels: Labels, series: np.ndarray) -> pd.Index:
 
 def read_series(X: Any, labels: Labels) -> tuple[np.ndarray, np.ndarray]:
     """Each row's series as a position among the series' sorted names, and those names."""
-    codes, names = np.zeros(len(X), dtype=np.intp), np.array([""])
+    codes, names = np.zeros(len(X), dtype=np.int32), np.array([""])
     for place, source in enumerate(labels.group):
         part, values = read_label(X, source).factorize()
         if (part < 0).any():
@@ -214,7 +231,7 @@ def read_series(X: Any, labels: Labels) -> tuple[np.ndarray, np.ndarray]:
             names = names[pairs // len(texts)] + " / " + quoted[pairs % len(texts)]
     if labels.group:
         names, ranks = np.unique(names, return_inverse=True)
-        codes = ranks[codes]
+        codes = ranks.astype(np.int32)[codes]
     return codes, names
 
 

@@ -6,12 +6,14 @@ from collections.abc import Iterable, Sequence
 _LAG_NAME = re.compile(r"(.*)_lag(\d+)", re.DOTALL)
 
 
-def make_lag_names(channels: Sequence[tuple[object, int]], n_lags: int) -> list[str]:
-    """Name a window's columns, oldest step first, from each channel's name and newest lag."""
+def make_lag_names(channels: Sequence[tuple[object, Sequence[int]]]) -> list[str]:
+    """Name a window's columns, oldest step first, from each channel's name and lags."""
+    n_steps = max((len(lags) for _, lags in channels), default=0)
     return [
-        f"{channel}_lag{newest + age}"
-        for age in reversed(range(n_lags))
-        for channel, newest in channels
+        f"{channel}_lag{lags[step]}"
+        for step in range(n_steps)
+        for channel, lags in channels
+        if step < len(lags)
     ]
 
 

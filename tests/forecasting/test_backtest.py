@@ -18,7 +18,7 @@ from tests.forecasting.series import autoregressive, panel, ridge, with_weather
 def test_one_step_equals_a_loop_over_folds(horizon, kind):
     X = with_weather()
     result = backtest(ridge(horizon=horizon), X, X["load"], cv=3)
-    assert result.columns.tolist() == ["actual", "predicted", "persistence", "fold", "step"]
+    assert " ".join(result) == "actual predicted persistence fold step origin seasonal_naive"
     assert result.attrs["kind"] == kind
     assert kind in repr(result)
     for fold, (train, test) in enumerate(TimeSeriesSplit(3).split(X)):

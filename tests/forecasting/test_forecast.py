@@ -148,7 +148,8 @@ def test_polars_gives_polars(time):
         expected = convert(expected.reset_index())
         assert result.select("shop", "time").equals(expected.select("shop", "time"))
         assert result.columns == expected.columns
-        assert_allclose(result[:, 2:], expected[:, 2:])
+        numbers = pl.selectors.numeric()
+        assert_allclose(result.select(numbers), expected.select(numbers))
 
 
 def test_a_month_later_and_from_the_rows_kept_at_fit():

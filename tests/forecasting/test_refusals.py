@@ -109,12 +109,10 @@ def test_an_unfitted_model():
 def test_unknown_series():
     shops = panel().assign(open=1.0)
     model = ridge(group="shop", known="open").fit(shops, shops["load"])
-    others = shops[shops["shop"] != "east"]
+    others = shops[shops["shop"] == "north"]
     future = pd.DataFrame({"time": pd.date_range("2024-03-27", periods=48, freq="h"), "open": 1})
     with pytest.raises(ValueError, match="'west' is an unknown series"):
         forecast(model, shops, 2, future=future.assign(shop="west"))
-    with pytest.raises(ValueError, match="too short for series 'west'"):
-        forecast(model, pd.concat([shops, shops[-1:].assign(shop="west")]), 2, future=future)
     errors = backtest(model, others, others["load"], steps=2)
     with pytest.raises(ValueError, match="'east' is an unknown series"):
         forecast(model, shops, 2, future=future, calibration=errors)

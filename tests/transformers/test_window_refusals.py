@@ -16,27 +16,22 @@ NOISE = np.random.default_rng(0).random(100)
 @pytest.mark.parametrize(
     ("arguments", "table", "message"),
     [
-        ({}, X[::-1], "time order.*Sort.*do not shuffle"),
-        ({"group": "id"}, pd.concat([X.assign(id=1), X.assign(id=2)]), "across all series"),
         ({}, pd.concat([X, X[5:6]]).sort_index(), r"05:00:00 is repeated.*groupby\(time\).mean"),
         ({}, pd.concat([X[:1], X[:1]]), "is repeated"),
         ({"freq": "MS"}, X, r"is repeated \(the step is 1 month"),
         ({}, FLAT.assign(due=FLAT["time"]), r"\['time', 'due'\] all hold dates"),
-        ({"columns": "s"}, FLAT.astype({"time": str}), "column 'time' holds the text.*to_datetime"),
-        ({"columns": "s"}, pl.DataFrame({"day": ["3/1/2024"], "s": [1]}), "holds the text"),
-        ({}, X.set_axis(X.index.astype(str)), "the index holds the text"),
+        ({"columns": "s"}, pl.DataFrame({"day": ["3/1/2024"], "s": [1]}), "not ambiguous"),
         ({"time": "t"}, X.assign(t=X["s"] / 2), "dates or whole numbers"),
         ({}, X[:3].set_axis(pd.to_timedelta([0, 1, 5], unit="s")), "must rise evenly"),
         ({}, FLAT[["s"]][::-1], "integer index.*98 follows 99"),
         ({}, FLAT.assign(time=FLAT["time"].mask(FLAT["s"] == 7)), "row 7 has none"),
         ({}, X.set_axis(X.index + pd.to_timedelta(NOISE, unit="s")), "regular grid"),
-        ({}, X.set_axis(pd.date_range("2020", periods=100, freq="SMS")), "regular grid"),
         ({}, X.set_axis(pd.MultiIndex.from_product([["a"], range(100)])), "time= and.*group="),
         ({"group": "id"}, X.assign(id=None), "'id' is missing in row 0"),
-        ({}, X.assign(wind="NW"), "'wind' must hold numbers.*'NW'.*columns="),
+        ({}, X.assign(wind=["NW", "SE"] * 50), "'wind' must hold numbers.*'NW'.*columns="),
         ({}, X.assign(s=np.inf), "'s' holds infinity"),
         ({}, X[:0], "at least one row"),
-        ({}, X[:1], "1 sample.*freq="),
+        ({}, FLAT[:1], "1 sample.*freq="),
         ({}, X["s"], "to_frame"),
         ({}, X[["s", "s"]], r"repeats \['s'\]"),
         ({}, FLAT[["time"]], "Add the observed series"),
@@ -82,8 +77,9 @@ def test_shuffled_splits(table):
     shuffled = KFold(shuffle=True, random_state=0)
     with pytest.raises(ValueError, match="TimeSeriesSplit"):
         cross_val_score(lag_model(), table, table["s"], cv=shuffled, error_score="raise")
+    train, test = train_test_split(table, random_state=0)
     with pytest.raises(ValueError, match="TimeSeriesSplit"):
-        LagWindower().fit(train_test_split(table, random_state=0)[0])
+        LagWindower().fit(train).transform(test)
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 from skhouse import LagWindower
-from skhouse.series._time_axis import fit_axis
+from skhouse.series import fit_axis
 
 FIXED = ["250ms", "10min", "h", "6h"]
 BY_CALENDAR = ["D", "2D", "W-WED", "4W", "B", "MS", "ME", "BME", "BMS", "QS", "QE", "YS", "YE"]
@@ -39,7 +39,7 @@ def test_steps_agree_with_date_range(freq, zone, start, dropped, unit, told):
     whole = pd.date_range(start, periods=40, freq=freq, tz=zone, unit=unit)
     kept = np.delete(np.arange(30), list(dropped))
     axis = fit_axis(whole[kept], np.zeros(len(kept), dtype=int), freq if told else None)
-    steps, phase = axis.locate(whole)
+    steps, phase, _ = axis.locate(whole)
     assert_array_equal(steps - steps[0], np.arange(40))
     assert len(set(phase)) == 1
     assert (axis.times(steps, phase, whole.tz) == whole).all()
@@ -70,13 +70,13 @@ def test_regular_times_have_no_gap(times):
 def test_a_holiday_is_a_gap_unless_freq_knows_it():
     business = pd.offsets.CustomBusinessDay(holidays=["2024-01-15"])
     times = pd.date_range("2024-01-08", periods=12, freq=business)
-    assert np.flatnonzero(np.isnan(lag_one(times))).tolist() == [0, 5]
-    assert_array_equal(lag_one(times, freq=business), no_gap(12))
+    bare = pd.DatetimeIndex(times.to_numpy())
+    assert np.flatnonzero(np.isnan(lag_one(bare))).tolist() == [0, 5]
+    assert_array_equal(lag_one(bare, freq=business), no_gap(12))
+    assert_array_equal(lag_one(times), no_gap(12))
 
 
-@pytest.mark.parametrize(
-    ("freq", "stray"), [("h", "2024-01-01 05:30"), ("B", "2024-01-06"), ("D", "2024-01-06 12:00")]
-)
+@pytest.mark.parametrize(("freq", "stray"), [("h", "2024-01-01 05:30"), ("D", "2024-01-06 12:00")])
 def test_a_time_off_the_grid_neither_gives_nor_takes(freq, stray):
     times = pd.date_range("2024-01-01", periods=60, freq=freq).union([pd.Timestamp(stray)])
     row = times.get_loc(stray)

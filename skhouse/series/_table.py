@@ -1,0 +1,117 @@
+"""Lay windows out as the table that a regressor reads."""
+
+import weakref
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from skhouse._limits import require_memory
+from skhouse.series._gaps import Grid
+from skhouse.series._layout import Layout
+from skhouse.series._panel import TOO_LARGE, Panel
+
+_CELLS_IN_CACHE = 2**16
+# By the id of each living table of windows whose rows are not in time order.
+_ROW_TIMES: dict[int, np.ndarray] = {}
+
+
+class ReadyWindows(NamedTuple):
+    """Windows that a forecast has made, and their rows.
+
+    Passing them through `LagWindower.transform` gives them the container that `set_output` chose.
+    """
+
+    table: np.ndarray
+    X: Any
+
+
+def window_rows(
+    layout: Layout, observed: Grid, known: np.ndarray, slots: np.ndarray, static: np.ndarray
+) -> np.ndarray:
+    """One row of features for each slot. `known` holds the channels of every slot."""
+    lags, last = observed.at(slots, layout.lags, layout.horizon), []
+    if known.shape[1]:
+        channels = Grid(known).at(slots, layout.known_lags)
+        last = [channels[:, -1]] if layout.chosen_lags else []
+        lags = np.concatenate([lags, channels[:, : len(layout.lags)]], axis=2)
+    if layout.rolling:
+        oldest = layout.horizon + max(size for _, size in layout.rolling) - 1
+        last.append(layout.statistics(observed.at(slots, range(oldest, 0, -1), layout.horizon)))
+    lags = lags.reshape(len(slots), -1)
+    return np.concatenate([lags, *last, static], axis=1) if last or static.shape[1] else lags
+
+
+def window_table(
+    panel: Panel, rows: Any = slice(None), *, by_column: bool = False, training: bool = False
+) -> np.ndarray:
+    """The windows of the rows of the batch."""
+    layout, slots, series = panel.layout, panel.batch_slots[rows], panel.batch.rows.series[rows]
+    n_values = layout.n_channels * (len(slots) * len(layout.lags) + 2 * panel.line.size)
+    n_values += len(slots) * panel.static.shape[1]
+    require_memory(8 * n_values, "The table of windows", TOO_LARGE)
+    observed, known = panel.observed, _known_channels(panel)
+    if training and observed.fallback is not None:
+        # A series' first row has no past. Any value but its own would be an outlier to the fit.
+        observed = Grid(observed.complete())
+
+    def cut(part: slice) -> np.ndarray:
+        return window_rows(layout, observed, known, slots[part], panel.static[series[part]])
+
+    size = max(_CELLS_IN_CACHE // (len(layout.lags) * max(layout.n_channels, 1)), 1)
+    size = min(size, max(16 * _CELLS_IN_CACHE // layout.reach, 1)) if layout.rolling else size
+    table = _in_parts(cut, len(slots), size, by_column)
+    if (closed := panel.batch.rows.closed[rows]).any() and known.shape[1]:
+        _give_own_known_values(table, panel, np.flatnonzero(closed), rows)
+    return table
+
+
+def _in_parts(cut: Callable[[slice], np.ndarray], n: int, size: int, by_column: bool) -> np.ndarray:
+    first = cut(slice(size))
+    if n <= size and not by_column:
+        return first
+    table = np.empty((n, first.shape[1]), order="F" if by_column else "C")
+    table[:size] = first
+    for start in range(size, n, size):
+        table[start : start + size] = cut(slice(start, start + size))
+    return table
+
+
+def _known_channels(panel: Panel) -> np.ndarray:
+    """The known and calendar channels of every slot. Its time counts back from the next row."""
+    layout, line, rows = panel.layout, panel.line, panel.rows
+    steps = phase = np.zeros(0, dtype=np.int64)
+    if layout.cycles:
+        counts = np.diff(line.sorted_slots, prepend=-1)
+        counts[-1] += panel.steps
+        steps = np.repeat((rows.steps - line.slots)[line.order], counts) + np.arange(line.size)
+        phase = np.repeat(rows.phase[line.order], counts)
+    return layout.known_channels(panel.known, steps, phase, panel.zone)
+
+
+def _give_own_known_values(table: np.ndarray, panel: Panel, closed: np.ndarray, rows: Any) -> None:
+    """A closed row shares its slot with the next open one, whose values are not its own."""
+    layout, batch = panel.layout, panel.batch
+    values = batch.rows.values[rows][closed, layout.n_observed :]
+    wall = layout.axis._replace(clock="wall", step=1)
+    ticks = wall.ticks(batch.times[rows][closed])
+    own = layout._replace(axis=wall).known_channels(values, ticks, 0 * ticks, panel.zone)
+    end = len(layout.lags) * layout.n_channels + own.shape[1] * bool(layout.chosen_lags)
+    table[closed, end - own.shape[1] : end] = own
+
+
+def note_row_times(table: Any, steps: np.ndarray) -> None:
+    """Let `row_times` find the steps of a table's rows. Not every kind of table can carry them."""
+    if (steps[1:] < steps[:-1]).any():
+        _ROW_TIMES[id(table)] = steps
+        weakref.finalize(table, _ROW_TIMES.pop, id(table), None)
+
+
+def row_times(table: Any) -> np.ndarray | None:
+    """Integers that sort a table of windows by time; None if its row order is all there is."""
+    if id(table) in _ROW_TIMES or not isinstance(table, pd.DataFrame):
+        return _ROW_TIMES.get(id(table))
+    levels = (table.index.get_level_values(level) for level in range(table.index.nlevels))
+    dated = (level for level in levels if isinstance(level, pd.DatetimeIndex | pd.PeriodIndex))
+    return next((level.asi8 for level in dated), None)
