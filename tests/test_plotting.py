@@ -27,7 +27,11 @@ BACKTEST = pd.DataFrame(
     },
     index=TIMES[[0, 1, 1, 2]],
 )
+ROWS = pd.DataFrame({NAME: [7.0, 9.0, None], "town": [NAME, "b", "c"], "n": [3, 2, 1]}, [5, 6, 7])
+EXPLANATION = pd.DataFrame({NAME: [-30, 40, 0], "town": [50, 0, 1], "n": 2, "baseline": 100})
 CALLS = {
+    "plot_beeswarm": (EXPLANATION, ROWS),
+    "plot_waterfall": (EXPLANATION,),
     "plot_class_counts": (pd.Series([NAME, "b"], name=NAME), ["b", "b"]),
     "plot_correlation": (SERIES.to_frame().assign(other=np.arange(12)),),
     "plot_error_by_step": (BACKTEST,),
@@ -167,6 +171,42 @@ def test_errors_are_taken_on_the_same_rows(result):
     assert_allclose(persistence.get_xydata(), [[1, 2], [2, 3]])
 
 
+def test_the_seasonal_naive_forecast_is_drawn_if_it_differs():
+    result = BACKTEST.assign(origin=TIMES[0], seasonal_naive=[1, 4, 6, np.nan])
+    ax = plotting.plot_error_by_step(result)
+    assert legend(ax) == ["model", "persistence", "seasonal naive"]
+    assert_allclose([line.get_ydata() for line in ax.lines], [[1, 1], [2, 3], [4, 6]])
+    same = BACKTEST.assign(seasonal_naive=BACKTEST["persistence"])
+    assert legend(plotting.plot_error_by_step(same)) == ["model", "persistence"]
+
+
+def test_each_level_gets_a_band_and_a_series_may_have_no_forecast():
+    bounds = {"lower_80": -1, "upper_80": 1, "lower_97.5": -3, "upper_97.5": 3}
+    ahead = pd.DataFrame({"predicted": 0.0, **bounds}, TIMES[9:])
+    ax = plotting.plot_forecast(PAST, ahead)
+    assert legend(ax) == ["history", "forecast", "97.5% interval", "80% interval"]
+    assert [band.get_paths()[0].vertices[:, 1].max() for band in ax.collections] == [3, 1]
+    both = pd.concat({NAME: ahead, "b": ahead * np.nan}, names=["site"])
+    assert legend(plotting.plot_forecast(panel(PAST), both)) == [NAME, "b"]
+
+
+@pytest.mark.parametrize("kind", [pd.DataFrame, pl.from_pandas])
+def test_a_waterfall_runs_from_the_baseline_to_the_prediction(kind):
+    ax = plotting.plot_waterfall(kind(EXPLANATION), kind(ROWS), max_columns=2)
+    ax.figure.savefig(io.BytesIO(), format="svg")
+    assert [(bar.get_x(), bar.get_width()) for bar in ax.patches] == [(100, 50), (150, -28)]
+    labels = [label.get_text() for label in ax.get_yticklabels()]
+    assert labels == [f"town = {NAME}", "2 other columns"]
+    assert plotting.plot_waterfall(EXPLANATION.iloc[1], ROWS.iloc[1]).get_title().endswith("142")
+
+
+def test_a_beeswarm_has_a_dot_for_each_cell_in_the_color_of_its_rank():
+    dots = plotting.plot_beeswarm(EXPLANATION, ROWS).collections[0]
+    assert_array_equal(dots.get_offsets()[:3], [[-30, 0], [50, 1], [2, 2]])
+    shades = dots.get_array().filled(-1).reshape(3, 3)
+    assert_array_equal(shades, [[0, -1, 1], [1, -1, 0.5], [-1, -1, 0]])
+
+
 def test_the_model_is_drawn_without_a_value_to_repeat():
     model, _ = plotting.plot_error_by_step(BACKTEST[1:].assign(persistence=np.nan)).lines
     assert_allclose(model.get_ydata(), [1, 5])
@@ -188,6 +228,8 @@ def test_the_model_is_drawn_without_a_value_to_repeat():
         ("plot_forecast", (AHEAD, AHEAD), "column="),
         ("plot_forecast", (panel(PAST)[:9], panel(AHEAD)), r"lacks \['b'\]"),
         ("plot_forecast", (PAST, pd.concat(dict.fromkeys(range(11), AHEAD))), "at most 10"),
+        ("plot_waterfall", (ROWS,), "result of skhouse.explain"),
+        ("plot_beeswarm", (EXPLANATION, ROWS[:2]), "that were explained"),
         ("plot_error_by_step", (AHEAD,), "result of skhouse.backtest"),
     ],
 )

@@ -1,6 +1,7 @@
-"""Scores of a regression, and strongly correlated columns."""
+"""Scores of a regression or a forecast."""
 
-from numbers import Integral, Real
+import warnings
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -9,23 +10,7 @@ from numpy.typing import ArrayLike
 from sklearn.metrics import mean_absolute_error, mean_squared_error, r2_score
 from sklearn.utils import check_array, check_scalar
 
-from skhouse._data import numeric_columns
-from skhouse.transformers import DifferenceFeature
-
-_PAIR_TYPES = {
-    "first": object,
-    "second": object,
-    "correlation": float,
-    "vif_first": float,
-    "vif_second": float,
-    "n_greater": "int64",
-    "n_equal": "int64",
-    "n_less": "int64",
-    "suggestion": object,
-}
-_USEFUL_DROP = 0.1
-# A relative size that rounding can explain, in float32 too.
-_ROUNDING = 1e-6
+from skhouse._data import as_pandas
 
 
 def regression_report(
@@ -34,6 +19,10 @@ def regression_report(
     *,
     n_features: int | None = None,
     baseline: ArrayLike | None = None,
+    y_train: ArrayLike | None = None,
+    season: int = 1,
+    groups: Any = None,
+    groups_train: Any = None,
 ) -> pd.Series:
     """Score predictions in the target's own units.
 
@@ -49,17 +38,28 @@ def regression_report(
         The predictions to beat, such as the last known value. Adds ``skill``: 1 minus the model's
         RMSE over the baseline's, both on the rows where the baseline is not NaN. It is 0 for a
         model as good as the baseline, and negative for a worse one.
+    y_train : array-like of shape (n_train,) or (n_train, n_outputs), optional
+        The history, with one row for each step and each series in time order. It may hold NaN.
+        Adds ``mase``: the MAE over the history's mean absolute change across one `season`.
+    season : int, default=1
+        The number of steps in a season, such as 12 for months.
+    groups, groups_train : array-like or DataFrame, optional
+        The series of each row of `y_true` and of `y_train`. ``mase`` is then the mean over the
+        series, each on its own scale. A MultiIndex whose last level is time gives them too.
 
     Returns
     -------
     scores : Series
-        ``rmse``, ``mse``, ``mae`` and ``r2``, then ``adjusted_r2`` and ``skill`` if asked for.
+        ``rmse``, ``mse``, ``mae`` and ``r2``, then ``adjusted_r2``, ``skill`` and ``mase`` if
+        asked for.
 
     Examples
     --------
     >>> from skhouse import regression_report
     >>> regression_report([2, 4, 6, 8], [3, 3, 7, 7], baseline=[None, 2, 4, 6]).to_dict()
     {'rmse': 1.0, 'mse': 1.0, 'mae': 1.0, 'r2': 0.8, 'skill': 0.5}
+    >>> float(regression_report([14, 18], [15, 17], y_train=[2, 6, 10])["mase"])
+    0.25
     """
     true = _targets(y_true, "y_true")
     predicted = _targets(y_pred, "y_pred", like=true)
@@ -74,6 +74,11 @@ def regression_report(
         scores["adjusted_r2"] = adjusted_r2_score(true, predicted, n_features=n_features)
     if baseline is not None:
         scores["skill"] = _skill(true, predicted, baseline)
+    if y_train is not None:
+        series = _series(y_true, groups, "groups"), _series(y_train, groups_train, "groups_train")
+        scores["mase"] = _mase(np.abs(predicted - true), y_train, season, *series)
+    elif season != 1 or groups is not None or groups_train is not None:
+        raise ValueError("season and groups are for MASE, which needs the history. Pass y_train.")
     return pd.Series(scores, dtype=float)
 
 
@@ -110,58 +115,6 @@ def adjusted_r2_score(y_true: ArrayLike, y_pred: ArrayLike, *, n_features: int) 
     return float(1 - (1 - r2) * (len(true) - 1) / freedom)
 
 
-def collinearity_report(X: Any, *, threshold: float = 0.7) -> pd.DataFrame:
-    """List the strongly correlated pairs of columns, and a difference that would separate them.
-
-    Columns that are constant or not numeric are left out. A pair is compared on the rows where
-    both have a value. Variance inflation factors (VIF) use the rows where every column has one,
-    and are NaN if missing values leave too few.
-
-    Parameters
-    ----------
-    X : DataFrame or array-like of shape (n_samples, n_features)
-        A pandas or polars frame, or an array, whose columns are named by position.
-    threshold : float, default=0.7
-        The least absolute Pearson correlation to list.
-
-    Returns
-    -------
-    pairs : DataFrame
-        A pandas frame with one row for each pair, strongest first.
-
-        - ``first``, ``second``: the columns. ``first`` is the one that is more often greater.
-        - ``correlation``.
-        - ``vif_first``, ``vif_second``: infinite for a column that others determine exactly.
-        - ``n_greater``, ``n_equal``, ``n_less``: rows by how ``first`` compares with ``second``.
-        - ``suggestion``: a :class:`~skhouse.DifferenceFeature` that replaces ``first``, if it is
-          never less than ``second`` and the difference has an absolute correlation with
-          ``second`` that is lower by at least 0.1. Otherwise None.
-
-    Examples
-    --------
-    >>> import pandas as pd
-    >>> from skhouse import collinearity_report
-    >>> X = pd.DataFrame({"free": [10, 20, 30, 40], "total": [16, 21, 31, 46]})
-    >>> pair = collinearity_report(X).iloc[0]
-    >>> pair["first"], int(pair["n_greater"]), list(pair["suggestion"].fit_transform(X))
-    ('total', 4, ['free', 'total - free'])
-    """
-    check_scalar(threshold, "threshold", Real)
-    if not 0 <= threshold <= 1:
-        raise ValueError(f"threshold must be a correlation from 0 to 1, got {threshold}.")
-    numbers = _varying(numeric_columns(X))
-    names = numbers.columns.tolist()
-    correlations = numbers.corr().to_numpy()
-    # Rounding must not hide an exact dependence from threshold=1.
-    strong = np.argwhere(np.triu(np.abs(correlations) >= threshold - 1e-12, k=1))
-    vifs = _inflation_factors(numbers) if len(strong) else {}
-    rows = [_pair(numbers, names[i], names[j], correlations[i, j], vifs) for i, j in strong]
-    report = pd.DataFrame(rows, columns=list(_PAIR_TYPES), dtype=object).astype(_PAIR_TYPES)
-    return report.sort_values(
-        "correlation", key=lambda r: -r.abs(), kind="stable", ignore_index=True
-    )
-
-
 def _targets(
     values: Any, name: str, *, like: np.ndarray | None = None, allow_nan: bool = False
 ) -> np.ndarray:
@@ -196,42 +149,42 @@ def _skill(true: np.ndarray, predicted: np.ndarray, baseline: Any) -> float:
     return float(1 - error / baseline_error)
 
 
-def _varying(numbers: pd.DataFrame) -> pd.DataFrame:
-    return numbers.loc[:, numbers.max() > numbers.min()]
+def _series(y: Any, groups: Any, name: str) -> pd.Index | None:
+    """The series of each row, if y is a panel."""
+    if groups is None:
+        is_panel = isinstance(index := getattr(y, "index", None), pd.MultiIndex)
+        return index.droplevel(-1).to_flat_index() if is_panel else None
+    if len(frame := as_pandas(groups)) != len(y):
+        raise ValueError(f"{name} must have one value for each of {len(y)} rows, got {len(frame)}.")
+    several = frame.shape[1] > 1
+    return (
+        pd.MultiIndex.from_frame(frame).to_flat_index() if several else pd.Index(frame.iloc[:, 0])
+    )
 
 
-def _inflation_factors(numbers: pd.DataFrame) -> dict[Any, float]:
-    """Give each column's VIF: the diagonal of the inverse correlation matrix, where it exists."""
-    factors = dict.fromkeys(numbers.columns, np.nan)
-    complete = _varying(numbers.dropna())
-    few = len(complete) <= numbers.shape[1] and len(complete) < len(numbers)
-    if few or complete.empty:
-        return factors
-    centred = (complete - complete.mean()).to_numpy()
-    # Decomposing the data keeps digits that its correlation matrix has lost.
-    triangle = np.linalg.qr(centred / np.linalg.norm(centred, axis=0), mode="r")
-    _, spreads, directions = np.linalg.svd(triangle)
-    rank = np.count_nonzero(spreads > _ROUNDING)
-    finite = ((directions[:rank].T / spreads[:rank]) ** 2).sum(axis=1)
-    dependent = np.linalg.norm(directions[rank:], axis=0) > _ROUNDING
-    return factors | dict(zip(complete.columns, np.where(dependent, np.inf, finite), strict=True))
-
-
-def _pair(
-    numbers: pd.DataFrame, first: Any, second: Any, correlation: float, vifs: dict[Any, float]
-) -> tuple[Any, ...]:
-    """Make one row of the report."""
-    if (numbers[first] < numbers[second]).sum() > (numbers[first] > numbers[second]).sum():
-        first, second = second, first
-    difference = numbers[first] - numbers[second]
-    greater, equal, less = (difference > 0).sum(), (difference == 0).sum(), (difference < 0).sum()
-    useful = less == 0 and _separates(difference, numbers[second], correlation)
-    suggestion = DifferenceFeature(first, second) if useful else None
-    return first, second, correlation, vifs[first], vifs[second], greater, equal, less, suggestion
-
-
-def _separates(difference: pd.Series, part: pd.Series, correlation: float) -> bool:
-    # A constant difference means a shifted copy, which leaves nothing to learn from.
-    if difference.std() <= _ROUNDING * part.std():
-        return False
-    return bool(abs(correlation) - abs(difference.corr(part)) >= _USEFUL_DROP)
+def _mase(errors: np.ndarray, y_train: Any, season: int, series: Any, series_train: Any) -> float:
+    check_scalar(season, "season", Integral, min_val=1)
+    history = pd.DataFrame(_targets(y_train, "y_train", allow_nan=True))
+    if history.shape[1] != errors.shape[1]:
+        raise ValueError(
+            f"y_train must have y_true's {errors.shape[1]} column(s), got {history.shape[1]}."
+        )
+    if (series is None) != (series_train is None):
+        raise ValueError(
+            "A panel needs the series of both y_true and y_train, but only one has them. Pass "
+            "groups= and groups_train=."
+        )
+    if series is None:
+        series, series_train = np.zeros(len(errors)), np.zeros(len(history))
+    (codes, names), (codes_train, names_train) = pd.factorize(series), pd.factorize(series_train)
+    changes = (history - history.groupby(codes_train).shift(season)).abs()
+    scales = changes.groupby(codes_train).mean().reindex(range(len(names_train))).to_numpy()
+    places = pd.Index(names_train).get_indexer(names)
+    scales = np.where((places >= 0)[:, None] & (scales[places] > 0), scales[places], np.nan)
+    ratios = pd.DataFrame(errors).groupby(codes).mean().reindex(range(len(names))) / scales
+    problem = f"MASE needs a history that changes across {season} step(s), but y_train has none"
+    if (unscaled := ratios.isna()).all(axis=None):
+        raise ValueError(f"{problem}. Pass a longer one, or check season and the series' names.")
+    if left_out := names[unscaled.any(axis=1).to_numpy()].tolist():
+        warnings.warn(f"{problem} for {left_out[:10]}, which it leaves out.", stacklevel=3)
+    return float(np.nanmean(ratios))

@@ -1,5 +1,6 @@
 """Plots of a series over time."""
 
+import re
 from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
 
@@ -97,7 +98,7 @@ def plot_predictions(
 def plot_forecast(
     history: Any, forecast: Any, *, column: Hashable | None = None, ax: Axes | None = None
 ) -> Axes:
-    """Draw a series, its forecast, and the band between ``lower`` and ``upper`` if it has them.
+    """Draw a series, its forecast, and the band of each level that it has.
 
     Parameters
     ----------
@@ -105,7 +106,7 @@ def plot_forecast(
         The past. All of it is drawn, so pass only the last rows of a long one.
     forecast : DataFrame
         The result of :func:`skhouse.forecast`. A panel's series, at most ten, get a color each;
-        select the rows of those that you want to see.
+        select the rows of those that you want to see. One whose forecast is NaN shows its history.
     column : str or int, optional
         The column of `history` that was forecast. Needed if it has several numeric ones.
     ax : Axes, optional
@@ -165,9 +166,12 @@ def _draw_forecast(ax: Axes, past: pd.Series, future: pd.DataFrame, name: Any) -
     look = {"linewidth": 2} if alone else {"color": known.get_color(), "linestyle": "--"}
     ahead = _line(ax, future["predicted"], label="forecast", **look)
     drawn: list[Any] = [known, ahead]
-    if {"lower", "upper"} <= set(future.columns):
-        bounds = future.index, future["lower"], future["upper"]
-        style: dict[str, Any] = {"color": ahead.get_color(), "alpha": 0.2, "label": "interval"}
+    bands = _bands(future)
+    for place, (label, (lower, upper)) in enumerate(bands.items()):
+        bounds = future.index, lower, upper
+        # Each band is darker than the wider ones, in the legend too.
+        alpha = 0.2 * (place + 2) / (len(bands) + 1)
+        style: dict[str, Any] = {"color": ahead.get_color(), "alpha": alpha, "label": label}
         if len(future) > 1:
             drawn.append(ax.fill_between(*bounds, linewidth=0, **style))
         else:
@@ -178,6 +182,19 @@ def _draw_forecast(ax: Axes, past: pd.Series, future: pd.DataFrame, name: Any) -
         artist.set_label("_nolegend_")
     known.set_label(str(name))
     return [known]
+
+
+def _bands(future: pd.DataFrame) -> dict[str, tuple[pd.Series, pd.Series]]:
+    """The bounds of each level under its label, the widest first."""
+    found = (re.fullmatch(r"lower(_[\d.]+)?", str(name)) for name in future.columns)
+    ends = [match[1] or "" for match in found if match and f"upper{match[1] or ''}" in future]
+    return {
+        f"{end[1:]}% interval" if end else "interval": (
+            future[f"lower{end}"],
+            future[f"upper{end}"],
+        )
+        for end in sorted(ends, key=lambda end: -float(end[1:] or 0))
+    }
 
 
 def _line(ax: Axes, series: pd.Series, **style: Any) -> Line2D:

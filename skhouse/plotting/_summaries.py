@@ -142,9 +142,10 @@ def plot_class_counts(y_true: ArrayLike, y_pred: ArrayLike, *, ax: Axes | None =
 
 
 def plot_error_by_step(backtest: Any, *, ax: Axes | None = None) -> Axes:
-    """Draw a backtest's RMSE at each step ahead, beside that of repeating the last value.
+    """Draw a backtest's RMSE at each step ahead, beside those of the naive forecasts.
 
-    Both are taken on the same rows, those that have a value to repeat, if any do.
+    They repeat the last value and, if that is another one, the last season. All are taken on the
+    same rows: those that have each forecast that any row has.
 
     Parameters
     ----------
@@ -168,17 +169,20 @@ def plot_error_by_step(backtest: Any, *, ax: Axes | None = None) -> Axes:
     [[1.0, 2.0], [2.0, 4.0]]
     """
     frame = as_pandas(backtest)
-    names = ["actual", "predicted", "persistence", "step"]
-    require_columns(frame, names, "backtest")
-    rows = frame[names].reset_index(drop=True).astype(float)
-    rows = rows.dropna() if rows["persistence"].notna().any() else rows
-    errors = rows[["predicted", "persistence"]].sub(rows["actual"], axis=0)
+    require_columns(frame, ["actual", "predicted", "persistence", "step"], "backtest")
+    styles: dict[str, dict[str, Any]] = {
+        "predicted": {"label": "model"},
+        "persistence": {"label": "persistence", "color": BASELINE_COLOR},
+    }
+    seasonal = frame.get("seasonal_naive", frame["persistence"])
+    if seasonal.notna().any() and not seasonal.equals(frame["persistence"]):
+        styles["seasonal_naive"] = {"label": "seasonal naive", "color": BASELINE_COLOR, "ls": "--"}
+    rows = frame[["actual", "step", *styles]].reset_index(drop=True).astype(float)
+    rows = rows.dropna(subset=rows.columns[rows.notna().any()])
+    errors = rows[list(styles)].sub(rows["actual"], axis=0)
     rmse = (errors**2).groupby(rows["step"]).mean() ** 0.5
     ax = axes_or_new(ax)
-    lines = [
-        _count_line(ax, rmse.index, rmse["predicted"], label="model"),
-        _count_line(ax, rmse.index, rmse["persistence"], label="persistence", color=BASELINE_COLOR),
-    ]
+    lines = [_count_line(ax, rmse.index, rmse[name], **style) for name, style in styles.items()]
     ax.update_datalim([(0, 0)], updatex=False)
     ax.autoscale_view()
     ax.set_ylim(bottom=0, auto=None)

@@ -167,3 +167,51 @@ def test_an_empty_report_has_the_same_columns(table):
 def test_collinearity_refusals(table, change, threshold, message):
     with pytest.raises(ValueError, match=message):
         collinearity_report(change(table), threshold=threshold)
+
+
+@pytest.mark.parametrize("missing", [0, 0.3, 0.85])
+def test_pairs_agree_with_pandas_whatever_is_missing(missing):
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(1e6 + 0.1 * rng.integers(0, 3, (60, 12)))
+    X = X.mask(rng.random(X.shape) < missing)
+    report, expected = collinearity_report(X, threshold=0), X.corr()
+    assert len(report) == np.triu(expected.notna(), k=1).sum()
+    for pair in report.itertuples():
+        first, second = X[pair.first], X[pair.second]
+        assert pair.correlation == pytest.approx(expected.loc[pair.first, pair.second], abs=1e-7)
+        counts = (first > second).sum(), (first == second).sum(), (first < second).sum()
+        assert (pair.n_greater, pair.n_equal, pair.n_less) == counts
+
+
+def test_mase_is_on_the_scale_of_the_seasonal_change():
+    history = [1, 10, 3, 14, np.nan, 20]
+    assert regression_report([7, 9], [5, 15], y_train=history, season=2)["mase"] == 1
+
+
+def test_each_series_of_a_panel_counts_equally_in_mase():
+    train = pd.DataFrame({"shop": list("ababab"), "day": [0, 0, 1, 1, 2, 2]})
+    train["y"] = [1, 100, 2, 300, 3, 500]
+    test = pd.DataFrame({"shop": list("bba"), "day": [3, 4, 3], "y": [700, 900, 4]})
+    predicted = [600, 800, 6]
+    for kind in (pd.DataFrame, pl.from_pandas):
+        groups = {"groups": kind(test)["shop"], "groups_train": kind(train)["shop"]}
+        report = regression_report(kind(test)["y"], predicted, y_train=kind(train)["y"], **groups)
+        assert report["mase"] == (0.5 + 2) / 2
+    y, y_train = (part.set_index(["shop", "day"])["y"] for part in (test, train))
+    assert regression_report(y, predicted, y_train=y_train)["mase"] == 1.25
+    with pytest.warns(UserWarning, match=r"for \['a'\], which it leaves out"):
+        assert regression_report(y, predicted, y_train=y_train.clip(lower=9))["mase"] == 0.5
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"season": 12}, "Pass y_train"),
+        ({"y_train": [1, 2], "season": 2}, "changes across 2 step"),
+        ({"y_train": [1, 2], "groups": list("aabbb")}, "groups_train="),
+        ({"y_train": [1, 2], "groups": ["a"]}, "one value for each"),
+    ],
+)
+def test_mase_refusals(arguments, message):
+    with pytest.raises(ValueError, match=message):
+        regression_report(TRUE, PREDICTED, **arguments)
