@@ -65,7 +65,7 @@ def fitting(readings: Mapping[str, np.ndarray], text: Sequence[str]) -> list[str
 def unread_cells(readings: Mapping[str, np.ndarray], text: Sequence[str]) -> list[str]:
     """The cells that the most successful convention leaves without a value."""
     unread = min(map(pd.isna, readings.values()), key=np.count_nonzero)
-    return [text[place] for place in np.flatnonzero(unread) if text[place]]
+    return [text[place] for place in np.flatnonzero(unread).tolist() if text[place]]
 
 
 def refusal(name: Any, rule: str, cell: Any, fix: str) -> ValueError:

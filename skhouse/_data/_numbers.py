@@ -50,6 +50,8 @@ _UNITS = _SCALES - {"b"} | frozenset(
 _MAX_UNITS = 8
 _MAX_EXACT_DIGITS = 15
 _LIKE_AN_ID = re.compile(r"(?=.*\d)(?:.*[A-Za-z].*|[\d ()+-]{8,})")
+_DIGITS = re.compile(r"-?\d(?:[\d.,]*\d)?")
+_AMOUNT = re.compile(r"\D*(?<![A-Za-z])\d+(?:(?:,\d{3})+(?:\.\d+)?|[.,]\d+)(?![.,]?\d)")
 _LIKE_A_DURATION = re.compile(r".*\d:\d|\d+ ?[a-zA-Z]+,? ?\d|-?P\w*T")
 _CHOOSE_A_MARK = (
     "If the mark separates thousands, use X[].str.replace('{0}', ''); if decimals, read the file "
@@ -67,6 +69,8 @@ def settle_numbers(cells: list[Any], n_rows: int, name: Any, *, codes: bool) -> 
     else:
         tried = {mark: values for mark, (values, _) in _measures(sample, DECIMAL_MARKS).items()}
         if len(text) >= len(cells) / 2 and not any(map(_mostly, tried.values())):
+            if len(cells) > max(FEW_VALUES, n_rows / 2):
+                _refuse_wrapped_amounts(sample, name)
             return None
         has_marks = any(mark in "".join(text) for mark in DECIMAL_MARKS)
         parsed = _measures(text, (fitting(tried, sample) or DECIMAL_MARKS) if has_marks else ["."])
@@ -122,10 +126,20 @@ def _mostly(values: np.ndarray) -> bool:
     return bool(np.isnan(values).mean() <= 0.5)
 
 
+def _refuse_wrapped_amounts(text: list[str], name: Any) -> None:
+    """Amounts in the same words, as in "about 1.5", would make a useless category."""
+    wrappings = {_DIGITS.sub("0", cell, count=1) for cell in text}
+    if len(wrappings) == 1 and 2 * sum(bool(_AMOUNT.match(cell)) for cell in text) > len(text):
+        fix = "Take the number out, as with X[].str.extract(r'(-?[\\d.,]*\\d)', expand=False)."
+        raise refusal(name, "numbers without words around them", text[0], fix + unless_labels(name))
+
+
 def _are_ids(cells: list[Any], unread: list[str], n_rows: int) -> bool:
     """Whether plain digits stand among ids, such as A/5 21171, and not among damaged numbers."""
     n_ids = sum(bool(_LIKE_AN_ID.fullmatch(cell)) for cell in unread)
     read = set(as_text(cells)).difference(unread, [""])
+    if any(re.fullmatch(r"0\d[\d.]*", cell) for cell in read):  # Only codes are padded.
+        return True
     are_repeated = n_ids == len(unread) and len(cells) <= n_rows / 4
     are_many = n_ids > min(FEW_VALUES, len(cells) / 20)
     return (are_many or are_repeated) and all(map(str.isdecimal, read))

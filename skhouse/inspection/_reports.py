@@ -152,8 +152,8 @@ def _skill(true: np.ndarray, predicted: np.ndarray, baseline: Any) -> float:
 def _series(y: Any, groups: Any, name: str) -> pd.Index | None:
     """The series of each row, if y is a panel."""
     if groups is None:
-        is_panel = isinstance(index := getattr(y, "index", None), pd.MultiIndex)
-        return index.droplevel(-1).to_flat_index() if is_panel else None
+        is_panel = isinstance(getattr(y, "index", None), pd.MultiIndex)
+        return y.index.droplevel(-1).to_flat_index() if is_panel else None
     if len(frame := as_pandas(groups)) != len(y):
         raise ValueError(f"{name} must have one value for each of {len(y)} rows, got {len(frame)}.")
     several = frame.shape[1] > 1

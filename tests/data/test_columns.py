@@ -155,6 +155,8 @@ def test_text_with_offsets_keeps_its_first_offset():
         ([f"{'$€'[n % 2]}{n}" for n in range(100)], "one unit"),
         ([*WHOLE.astype(str), "6O"], r"'6O'.*replace\('6O', None\).*categorical_features"),
         ([*WHOLE.astype(str), *["on request"] * 900], "'on request'"),
+        ([f"{n / 100} out of 5" for n in range(400)], "without words.*str.extract"),
+        ([f"PLN {n:,}" for n in WHOLE], "without words"),
         ([*WHOLE / 7, "<0.5"], "'<0.5'"),
         ([f"{n}{'.,'[n % 2]}5" for n in range(100)], "written in one way"),
         ([*DAYS.strftime("%m/%d/%Y"), "TBD"], "one format.*'TBD'"),
@@ -201,6 +203,8 @@ def test_refusals_at_predict(fitted, later, message, copies):
     "cells",
     [
         [f"{n:04}-GNVDE" for n in range(400)],
+        [f"C{n / 10}" for n in range(400)],
+        ["A", *(f"{n / 10:04}" for n in range(400))],
         [f"shop {n}" for n in range(400)],
         [f"{n} {['Main St', 'Broadway', 'Elm'][n % 3]}" for n in range(400)],
         [f"{n // 6 + 1}{'ABCDEF'[n % 6]}" for n in range(400)],
