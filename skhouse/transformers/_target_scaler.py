@@ -1,5 +1,6 @@
 """Min-max scaling that takes a target in any of its usual shapes."""
 
+from collections.abc import Mapping
 from numbers import Real
 from typing import Any, Self
 
@@ -21,9 +22,9 @@ from skhouse._data import (
 )
 
 
-def _as_columns(y: Any) -> tuple[Any, bool]:
+def _as_columns(y: Any, fitted: Any = None) -> tuple[Any, bool]:
     """A target as a table, and whether it was one-dimensional."""
-    if isinstance(y, list | tuple):
+    if isinstance(y, list | tuple) and not (y and isinstance(y[0], Mapping)):
         y = np.asarray(y)
     if isinstance(y, np.ndarray):
         flat = y.ndim == 1
@@ -35,7 +36,7 @@ def _as_columns(y: Any) -> tuple[Any, bool]:
         return as_table(y.to_frame()), True
     if is_into_series(y):
         return as_table(nw.from_native(y, series_only=True).to_frame().to_native()), True
-    return as_table(y), False
+    return as_table(y, fitted), False
 
 
 def _read(table: Any) -> np.ndarray:
@@ -160,7 +161,7 @@ class TargetMinMaxScaler(TransformerMixin, PlainEstimator):
     def _check_target(self, X: Any) -> tuple[Any, bool]:
         if not hasattr(self, "scale_"):
             check_is_fitted(self)
-        table, flat = _as_columns(X)
+        table, flat = _as_columns(X, self)
         if flat and self.n_features_in_ != 1:
             raise ValueError(
                 f"The scaler was fitted on {self.n_features_in_} columns, but got a 1-D target. "

@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
-from skhouse import ANNRegressor, DifferenceFeature
+from skhouse import ANNRegressor, DifferenceFeature, TargetMinMaxScaler
 from skhouse._data import as_table, read_columns, settle_columns
 
 
@@ -111,6 +111,8 @@ def test_predictions_do_not_depend_on_the_form():
     assert_array_equal(ANNRegressor(8, **options).fit(export, y).predict(export), expected)
 
 
-def test_a_transformer_takes_records_with_keys_in_any_order():
+def test_transformers_take_records_with_keys_in_any_order():
     X = make_table(0)
     assert_array_equal(FITTED.transform(through_json(X))["price - power"], X["price"] - X["power"])
+    scaler = TargetMinMaxScaler().fit([{"a": 0, "b": 0}, {"b": 8, "a": 2}])
+    assert_array_equal(scaler.transform([{"b": 2, "a": 1}]), [[0.5, 0.25]])
