@@ -29,7 +29,7 @@ from skhouse.series._time_axis import TimeAxis
 from skhouse.series._values import read_values, series_values, settle_reading
 
 _MIN_AUTO_LAGS = 8
-_MAX_AUTO_LAGS = 512
+_MAX_AUTO_LAGS = 336
 
 
 def fit_panel(arguments: Mapping[str, Any], X: Any, y: Any, names: list[str], steps: int) -> Panel:
@@ -117,16 +117,17 @@ def _read_rolling(rolling: Any) -> list[tuple[str, int]]:
 
 
 def _auto_lags(axis: TimeAxis, series: np.ndarray, steps: int) -> int:
-    """Two seasons and three horizons, as far as the series' lengths leave rows to learn from."""
-    season = next(iter(axis.seasons), 1)
-    wanted = max(2 * season, 3 * steps, _MIN_AUTO_LAGS)
-    if axis.seasons and axis.step_in_days < 0.9:
+    """Three seasons and four horizons, as far as the series' lengths leave rows to learn from."""
+    season, days = next(iter(axis.seasons), 1), axis.step_in_days
+    wanted = max(3 * season, _MIN_AUTO_LAGS)
+    if axis.seasons and days < 0.9 and axis.seasons[-1] <= _MAX_AUTO_LAGS:
         wanted = max(wanted, axis.seasons[-1])  # A week.
-    elif axis.seasons and axis.step_in_days < 3:
+    elif axis.seasons and 0.9 <= days < 3:
         wanted = max(wanted, (13 if steps else 4) * season)  # A quarter, or a month.
     lengths = np.bincount(series)
-    room = lengths.max() - 1 if steps else np.median(lengths) // 2
-    return max(int(min(wanted, max(_MAX_AUTO_LAGS, steps), room)), 1)
+    # Only a direct model learns well from windows that reach before a series' start.
+    room = lengths.max() * 2 // 3 if steps else np.median(lengths) // 2
+    return max(int(min(max(min(wanted, _MAX_AUTO_LAGS), 4 * steps), room)), 1)
 
 
 def _choose_columns(

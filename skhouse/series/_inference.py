@@ -77,6 +77,9 @@ def _infer(axis: TimeAxis, times: pd.Index, series: np.ndarray) -> TimeAxis:
         gaps = end - start
         if (usable := (gaps > 0) & (start_phase == end_phase)).any():
             step, count = commonest(gaps[usable])
+            # Where most rows are absent, chance may make a multiple of the step the commonest.
+            if np.count_nonzero(gaps == (unit := np.gcd.reduce(gaps[usable]))) > count / 4 + 1:
+                step = int(unit)
             uneven = int(np.count_nonzero((gaps % step != 0) | (start_phase != end_phase)))
             scored.append((count + wins_ties, uneven, candidate._replace(step=step)))
     _, uneven, axis = max(scored, key=lambda entry: entry[0])

@@ -31,6 +31,7 @@ def panel(n=120):
 
 
 def ridge(n_lags=4, **arguments):
+    """The imputer has work only without `fill`."""
     return make_pipeline(LagWindower(n_lags, **arguments), SimpleImputer(), Ridge())
 
 

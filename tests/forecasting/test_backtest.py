@@ -113,3 +113,30 @@ def test_white_noise_shows_no_skill(arguments, steps, seed):
     X = X[random.random(len(X)) > 0.05]
     result = backtest(ridge(columns="load", **arguments), X, X["load"], cv=2, steps=steps)
     assert r2_score(result["actual"], result["predicted"]) < 0.03
+
+
+def test_chosen_origins_each_get_a_fit_and_their_naive_forecasts():
+    X = autoregressive(tz="Europe/Berlin")
+    result = backtest(ridge(), X, X["load"], steps=30, origins=["2024-03-27 23:00", "2024-03-26"])
+    assert result["origin"].dt.hour.tolist() == [0] * 30 + [23] * 30
+    for origin, rows in result.groupby("origin"):
+        past = X[:origin]
+        expected = forecast(ridge().fit(past, past["load"]), past, 30)
+        assert_frame_equal(rows[["predicted"]], expected, check_names=False)
+        assert_array_equal(rows["seasonal_naive"], np.resize(past["load"][-24:], 30))
+
+
+def test_fit_parameters_follow_their_rows():
+    X, weights = autoregressive(), np.arange(200.0) ** 4
+    cv, params = [(range(150), range(150, 200))], {"ridge__sample_weight": weights[::-1]}
+    result = backtest(ridge(), X[::-1], X["load"][::-1], cv=cv, params=params)
+    model = ridge().fit(X[:150], X["load"][:150], ridge__sample_weight=weights[:150])
+    assert_allclose(result["predicted"], model.predict(X[150:]))
+
+
+def test_origins_a_day_apart_fall_where_the_data_ends():
+    X = autoregressive(24 * 17)
+    result = backtest(ridge(), X, X["load"], steps=24)
+    assert result.index.equals(X.index[-len(result) :])
+    first = result.groupby("fold")["origin"].transform("min")
+    assert (result["origin"][result["origin"] > first].dt.hour == 23).all()
