@@ -35,10 +35,7 @@ class Observed(NamedTuple):
 
     def rows_of(self, origins: np.ndarray) -> np.ndarray:
         """For each origin, the position in X of a row of its series."""
-        series = self.panel.batch.rows.series
-        last = np.zeros(len(self.panel.names), dtype=np.intp)
-        last[series] = np.arange(len(series))
-        return last[self.panel.series_at(origins)]
+        return self.panel.last_rows[self.panel.series_at(origins)]
 
     def name_at(self, origin: np.ndarray) -> str:
         """The name that X gives to the series of one origin."""

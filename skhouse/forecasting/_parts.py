@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn.impute import SimpleImputer
+from sklearn.linear_model import ElasticNet, LinearRegression, Ridge
 from sklearn.preprocessing import MinMaxScaler, RobustScaler, StandardScaler
 from sklearn.utils import get_tags
 from sklearn.utils.validation import check_is_fitted
@@ -16,6 +17,7 @@ from skhouse.series import ReadyWindows, check_count
 from skhouse.transformers import LagWindower
 
 _BLIND_TO_NAMES = (SimpleImputer, MinMaxScaler, RobustScaler, StandardScaler)
+_PLAIN_PREDICTS = [kind.predict for kind in (ElasticNet, LinearRegression, Ridge)]
 
 
 class Parts(NamedTuple):
@@ -29,6 +31,8 @@ class Parts(NamedTuple):
     # The Forecaster that holds the windower, in which case nothing comes `after`.
     forecaster: Any = None
     takes_arrays: bool = False
+    # The coefficients, if nothing but a plain linear model comes `after`.
+    weights: np.ndarray | None = None
 
     @property
     def takes_short_windows(self) -> bool:
@@ -47,6 +51,10 @@ class Parts(NamedTuple):
 
     def predict(self, windows: np.ndarray, prepared: Any, rows: Any) -> np.ndarray:
         """Predictions of shape (n_rows,), in y's units, from the windows of some prepared rows."""
+        if self.weights is not None:
+            predicted = windows @ self.weights + self.after[-1].intercept_
+            if np.isfinite(predicted).all():  # Or the regressor says what is wrong.
+                return unscale(predicted, self.target_transformers)
         table = windows
         if not self.takes_arrays:
             table = self.windower.transform(ReadyWindows(windows, take_rows(prepared, rows)))
@@ -107,7 +115,10 @@ def _for_arrays(parts: Parts) -> Parts:
         vars(step).pop("feature_names_in_", None)
     for step in copies[:-1]:
         step.set_output(transform="default")
-    return parts._replace(after=copies, takes_arrays=True)
+    is_plain = not transformers and predict in _PLAIN_PREDICTS and np.ndim(regressor.coef_) == 1
+    return parts._replace(
+        after=copies, takes_arrays=True, weights=regressor.coef_ if is_plain else None
+    )
 
 
 def check_steps(parts: Parts, steps: Any, fix: str = "") -> int:

@@ -9,7 +9,15 @@ import pandas as pd
 
 from skhouse.forecasting._observed import Observed
 from skhouse.forecasting._parts import Parts
-from skhouse.series import Panel, Rows, complete_from, extreme_by_series, lone_steps, of_series
+from skhouse.series import (
+    Panel,
+    Rows,
+    complete_from,
+    extreme_by_series,
+    lone_steps,
+    of_series,
+    without_runs,
+)
 
 _NAMES_SHOWN = 20
 
@@ -61,12 +69,14 @@ def find_problems(
             f"covers {covered}. Pass more rows, refit with fewer n_lags, or use a Forecaster."
         )
 
-    distinct = pd.unique(batch.steps)
-    first = extreme_by_series(panel.rows.steps, panel.rows.series, np.minimum)[series]
-    starts_lane = np.isin(rows, panel.line.order[panel.line.lane_starts])
+    distinct = pd.unique(batch.steps[without_runs(batch.steps)])
+    starts = panel.line.order[panel.line.lane_starts]
+    first = extreme_by_series(panel.rows.steps[starts], panel.rows.series[starts], np.minimum)[
+        series
+    ]
     return [
         Problem(np.isin(steps, distinct[lone_steps(distinct, distinct)]), late),
-        Problem(starts_lane & (steps > first), off_grid),
+        Problem(np.isin(rows, starts) & (steps > first), off_grid),
         Problem(~panel.has_value[rows], empty),
         Problem(steps - reach + 1 < _oldest_allowed(parts, panel, series, first), short),
     ]

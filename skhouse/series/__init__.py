@@ -25,7 +25,7 @@ from skhouse.series._labels import (
 from skhouse.series._lag_names import make_lag_names, read_lag_names
 from skhouse.series._layout import Layout
 from skhouse.series._panel import Batch, Panel, Windows, of_series, read_batch
-from skhouse.series._rows import Rows, extreme_by_series, ranges
+from skhouse.series._rows import Rows, extreme_by_series, ranges, without_runs
 from skhouse.series._table import ReadyWindows, note_row_times, row_times, window_rows, window_table
 from skhouse.series._time_axis import TimeAxis
 from skhouse.series._values import read_values
@@ -68,4 +68,5 @@ __all__ = [
     "settle_times",
     "window_rows",
     "window_table",
+    "without_runs",
 ]

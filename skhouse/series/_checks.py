@@ -42,6 +42,10 @@ def check_recent_past(panel: Panel) -> None:
     layout, n_rows = panel.layout, len(panel.batch.times)
     if not layout.lagged:
         return
+    line, slot = panel.line, panel.batch_slots[-1]
+    lane_start = line.sorted_slots[line.lane_starts]
+    if panel.is_complete and slot - lane_start[lane_start <= slot][-1] >= layout.horizon:
+        return  # The usual case, which the last row settles.
     # -1 for no row, 0 for a row without a value.
     found = panel.on_line(panel.has_value.view(np.int8), -1)[panel.batch_slots - layout.horizon]
     n_found = np.count_nonzero(found > 0)

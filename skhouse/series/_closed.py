@@ -16,12 +16,13 @@ _MAX_SLOTS = 50_000_000
 def open_slots(axis: TimeAxis, times: pd.Index, width: int) -> TimeAxis | None:
     """An axis of the slots, `width` ticks long, that are open in a week; None if all are."""
     axis, per_day = axis._replace(clock="open", width=width), axis.day // width
-    slots = (axis.ticks(times.unique()) + DAYS_AFTER_MONDAY * axis.day) // width
-    first, last = slots.min(), slots.max()
-    if last - first < len(slots) and times.tz is None and len(pd.unique(slots)) > last - first:
+    slots = (axis.ticks(times) + DAYS_AFTER_MONDAY * axis.day) // width
+    slots = slots if (slots[1:] > slots[:-1]).all() else np.sort(pd.unique(slots))
+    first, last = slots[0], slots[-1]
+    if last - first < len(slots):
         return None
     # Weeks without rows show nothing, and may be many.
-    week, weeks = pd.factorize(slots // (7 * per_day), sort=True)
+    week, weeks = pd.factorize(slots // (7 * per_day))
     if len(weeks) * 7 * per_day > _MAX_SLOTS:
         return None
     seen = np.zeros((len(weeks), 7, per_day), dtype=bool)

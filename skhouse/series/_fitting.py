@@ -220,5 +220,5 @@ def _remember(panel: Panel, fill: bool) -> Layout:
         return layout
     return layout._replace(
         history=last_rows(rows, panel.time_order, layout.reach)._asdict(),
-        trained=note_runs(rows, panel.time_order),
+        trained=note_runs(rows, panel.line),
     )

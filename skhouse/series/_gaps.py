@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from numpy.lib.stride_tricks import as_strided
 
 from skhouse._limits import require_memory
 from skhouse.series._rows import Line, Rows, extreme_by_series, ranges
@@ -44,11 +43,14 @@ class Grid(NamedTuple):
 
 def _gather(values: np.ndarray, slots: np.ndarray, lags: Sequence[int]) -> np.ndarray:
     n_slots, n_channels = values.shape
-    if not n_channels or not isinstance(lags, range):
+    if not n_channels:
+        return np.empty((len(slots), len(lags), 0), values.dtype)
+    if not isinstance(lags, range):
         return values.take(slots[:, None] - np.asarray(lags), axis=0)
     # Consecutive lags are one run of memory.
     shape = (n_slots - len(lags) + 1, len(lags) * n_channels)
-    runs = as_strided(values, shape, (n_channels * values.itemsize, values.itemsize))
+    strides = (n_channels * values.itemsize, values.itemsize)
+    runs = np.ndarray(shape, values.dtype, np.ascontiguousarray(values), strides=strides)
     return runs[slots - lags.start].reshape(len(slots), len(lags), n_channels)
 
 

@@ -5,7 +5,7 @@ from typing import TypedDict
 import numpy as np
 import pandas as pd
 
-from skhouse.series._rows import Rows, extreme_by_series, ranges
+from skhouse.series._rows import Line, Rows, extreme_by_series, ranges
 
 _LONG_GAP = 100
 _EARLIEST = np.iinfo(np.int64).min
@@ -23,11 +23,10 @@ class Trained(TypedDict):
 def last_rows(rows: Rows, order: np.ndarray, reach: int) -> Rows:
     """What later windows can need: the end of each series. `order` is by series and time."""
     # Counting rows and not steps keeps the real end of a series that has a stray late time.
-    series = rows.series[order]
-    counts = np.bincount(series, minlength=rows.series.max() + 1)
+    counts = np.bincount(rows.series[rows.open], minlength=rows.series.max() + 1)
     ends, counts = counts.cumsum(), counts.clip(max=reach + 1)
     if rows.phase.min() != rows.phase.max():
-        steps = rows.steps[order]
+        series, steps = rows.series[order], rows.steps[order]
         recent = steps >= (steps[ends - 1] - reach)[series]
         counts = np.maximum(counts, np.bincount(series[recent], minlength=len(counts)))
     return rows.take(order[ranges(ends - counts, counts)])
@@ -51,14 +50,20 @@ def earlier_rows(rows: Rows, history: Rows, fitted_series: np.ndarray) -> Rows:
     return past.take(earlier)
 
 
-def note_runs(rows: Rows, order: np.ndarray) -> Trained:
-    """Note when the rows were. `order` is by series and time."""
-    series, steps = rows.series[order], rows.steps[order]
-    breaks = np.flatnonzero((steps[1:] - 1 > steps[:-1]) | (series[1:] != series[:-1]))
-    first, last = np.append(0, breaks + 1), np.append(breaks, len(steps) - 1)
-    start, stop = steps[first], steps[last]
-    strays = lone_steps(start, stop) & (start == stop)
-    return {"series": series[first], "first": start, "last": stop, "end": int(stop[~strays].max())}
+def note_runs(rows: Rows, line: Line) -> Trained:
+    """Note when the rows were."""
+    breaks = np.flatnonzero(np.diff(line.sorted_slots) > 1)
+    begins, ends = line.order[np.append(0, breaks + 1)], line.order[np.append(breaks, -1)]
+    order = np.lexsort((rows.steps[begins], rows.series[begins]))
+    series, first, last = (
+        rows.series[begins[order]],
+        rows.steps[begins[order]],
+        rows.steps[ends[order]],
+    )
+    end = int(last[~(lone_steps(first, last) & (first == last))].max())
+    if len(line.lane_starts) > series[-1] + 1:  # A run off the grid may lie inside another.
+        last = pd.Series(last).groupby(series).cummax().to_numpy()
+    return {"series": series, "first": first, "last": last, "end": end}
 
 
 def complete_from(
@@ -84,7 +89,7 @@ def lone_steps(first: np.ndarray, last: np.ndarray) -> np.ndarray:
     order = np.argsort(first, kind="stable")
     starts, ends = first[order].astype(float), np.maximum.accumulate(last[order]).astype(float)
     late = starts[1:] - ends[:-1] > np.maximum(ends[:-1] - starts[0], _LONG_GAP)
-    return pd.Index(first).isin(first[order[1:][late]])
+    return np.isin(first, first[order[1:][late]])
 
 
 def count_unseen_past(rows: Rows, fitted_series: np.ndarray, trained: Trained) -> int:

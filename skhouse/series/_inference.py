@@ -9,6 +9,7 @@ from pandas.tseries import offsets
 
 from skhouse.series._closed import open_slots
 from skhouse.series._offsets import from_freq, listed, local_days, monthly
+from skhouse.series._rows import without_runs
 from skhouse.series._time_axis import TimeAxis, commonest, day_in_month
 
 _PAIRS_ENOUGH = 20_000
@@ -30,7 +31,7 @@ def fit_axis(times: pd.Index, series: np.ndarray, freq: Any) -> TimeAxis:
                 f"{freq!r}. Leave it out, or give X a datetime index."
             )
         return TimeAxis("integer", int(freq))
-    finer_than_us = times.unit == "ns" and bool((times.asi8 % 1000).any())
+    finer_than_us = times.unit == "ns" and bool((times.asi8 // 1000 * 1000 != times.asi8).any())
     axis = TimeAxis("elapsed", 1, "ns" if finer_than_us else "us", _zone_name(times))
     if freq is None and times.freq is not None and not series.any():
         freq = times.freq if times.freq.n > 0 else -times.freq
@@ -62,7 +63,9 @@ def _refuse_dates_as_numbers(times: pd.Index) -> None:
 
 def _infer(axis: TimeAxis, times: pd.Index, series: np.ndarray) -> TimeAxis:
     """Choose the clock and step under which most neighbouring rows are one step apart."""
-    earlier, later = _neighbours(axis.ticks(times), series)
+    earlier, later = _neighbours(
+        times.to_numpy() if axis.clock == "integer" else times.asi8, series
+    )
     if not len(earlier):
         if axis.clock == "integer" or len(times) > series.max() + 1:
             return axis  # Every time is repeated, which is refused with its cause later.
@@ -133,7 +136,7 @@ def _candidates(
     elif 0 < days < 7:
         even = np.mean(gaps % usual != 0) < _FEW_STRAYS
         width = np.gcd(axis.day, usual if even else np.gcd.reduce(gaps))
-        if opening := open_slots(axis, times, int(width)):
+        if opening := open_slots(axis, times[without_runs(times.asi8)], int(width)):
             found.append((opening, 0.3))
     return found
 

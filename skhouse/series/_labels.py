@@ -214,15 +214,16 @@ def read_series(X: Any, labels: Labels) -> tuple[np.ndarray, np.ndarray]:
     codes, names = np.zeros(len(X), dtype=np.int32), np.array([""])
     for place, source in enumerate(labels.group):
         part, values = read_label(X, source).factorize()
-        if (part < 0).any():
+        if part.min() < 0:
             raise ValueError(
                 f"Every row needs a series, but {label_name(X, source)!r} is missing in row "
                 f"{np.argmax(part < 0)}. Fill it in, or drop such rows."
             )
         # A series keeps its name when its integer id arrives as a float.
-        texts = np.array(
-            [str(int(v) if isinstance(v, float) and v.is_integer() else v) for v in values.tolist()]
-        )
+        cells = values.tolist()
+        if values.inferred_type not in ("string", "integer"):
+            cells = [int(v) if isinstance(v, float) and v.is_integer() else v for v in cells]
+        texts = np.array(list(map(str, cells)))
         if place == 0:
             codes, names = part, texts
         else:
@@ -231,7 +232,7 @@ def read_series(X: Any, labels: Labels) -> tuple[np.ndarray, np.ndarray]:
             names = names[pairs // len(texts)] + " / " + quoted[pairs % len(texts)]
     if labels.group:
         names, ranks = np.unique(names, return_inverse=True)
-        codes = ranks.astype(np.int32)[codes]
+        codes = ranks.astype(np.int32).take(codes)
     return codes, names
 
 

@@ -2,19 +2,21 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 
 _LAG_NAME = re.compile(r"(.*)_lag(\d+)", re.DOTALL)
 
 
-def make_lag_names(channels: Sequence[tuple[object, Sequence[int]]]) -> list[str]:
+@lru_cache(maxsize=16)  # Making them again would be much of the time of one row.
+def make_lag_names(channels: tuple[tuple[str, Sequence[int]], ...]) -> tuple[str, ...]:
     """Name a window's columns, oldest step first, from each channel's name and lags."""
     n_steps = max((len(lags) for _, lags in channels), default=0)
-    return [
+    return tuple(
         f"{channel}_lag{lags[step]}"
         for step in range(n_steps)
         for channel, lags in channels
         if step < len(lags)
-    ]
+    )
 
 
 def read_lag_names(names: Iterable[str]) -> dict[str, dict[int, int]] | None:

@@ -46,12 +46,13 @@ class Layout(NamedTuple):
     @property
     def lags(self) -> Sequence[int]:
         """The lags of the observed channels, oldest first."""
-        return self.chosen_lags or range(self.horizon + self.n_lags - 1, self.horizon - 1, -1)
+        oldest = self.horizon + self.n_lags - 1
+        return tuple(self.chosen_lags or ()) or range(oldest, self.horizon - 1, -1)
 
     @property
     def known_lags(self) -> Sequence[int]:
         """The lags of the known and calendar channels, oldest first."""
-        return [*self.chosen_lags, 0] if self.chosen_lags else range(self.n_lags - 1, -1, -1)
+        return (*self.chosen_lags, 0) if self.chosen_lags else range(self.n_lags - 1, -1, -1)
 
     @property
     def reach(self) -> int:
@@ -91,7 +92,7 @@ class Layout(NamedTuple):
         channels += [(name, self.known_lags) for name in known]
         rolling = [f"{c}_rolling_{name}{size}" for name, size in self.rolling for c in observed]
         static = expanded_names(self.static, self.readings, names)
-        return make_lag_names(channels) + rolling + static
+        return [*make_lag_names(tuple(channels)), *rolling, *static]
 
     def statistics(self, past: np.ndarray) -> np.ndarray:
         """The `rolling` columns, from observed values (n, n_steps, n_observed) up to lag 1."""
@@ -106,12 +107,12 @@ class Layout(NamedTuple):
         channels = expand(values, self.known, self.readings)
         if not self.cycles:
             return channels
-        first, phase = int(steps.min()), np.broadcast_to(phase, steps.shape)
+        first = int(steps.min())
         n_steps = int(steps.max()) - first + 1
-        if n_steps < steps.size and phase.min() == phase.max():  # Many series share their times.
+        if 2 * n_steps < steps.size and phase.min() == phase.max():  # Series share their times.
             local = self.axis.local_times(first + np.arange(n_steps), phase.flat[0], zone)
             calendar = calendar_channels(local, self.cycles).take(steps - first, axis=0)
         else:
-            local = self.axis.local_times(steps.ravel(), phase.ravel(), zone)
+            local = self.axis.local_times(steps.ravel(), (0 * steps + phase).ravel(), zone)
             calendar = calendar_channels(local, self.cycles).reshape(*steps.shape, -1)
         return np.concatenate([channels, calendar], axis=-1) if self.known else calendar

@@ -1,5 +1,6 @@
 """A table on the time axis, from which windows are cut."""
 
+import math
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -103,6 +104,12 @@ class Panel:
         return self.line.slots[-len(self.batch.times) :]
 
     @cached_property
+    def last_rows(self) -> np.ndarray:
+        """The position in the batch of each series' last row."""
+        series = self.batch.rows.series
+        return extreme_by_series(np.arange(len(series)), series, np.maximum)
+
+    @cached_property
     def time_order(self) -> np.ndarray:
         """The rows that are steps, sorted by series and time."""
         return time_order(self.rows, self.line)
@@ -118,15 +125,24 @@ class Panel:
     def on_line(self, values: np.ndarray, empty: float = np.nan, line: Any = None) -> np.ndarray:
         """One value for each of `rows` as one for each slot."""
         line, shape = line or self.line, values.shape[1:]
-        require_memory(8 * line.size * np.prod(shape), "The table of windows", TOO_LARGE)
+        require_memory(8 * line.size * math.prod(shape), "The table of windows", TOO_LARGE)
         spread = np.full((line.size, *shape), empty, dtype=values.dtype)
         first, is_open = line.sorted_slots[0], self.rows.open
+        if not spread.size:
+            return spread
         unbroken = line.sorted_slots[-1] - first == len(values) - 1
         if unbroken and isinstance(is_open, slice) and line.slots is line.sorted_slots:
             spread[first : first + len(values)] = values
-        elif spread.size:
+        else:
             spread[line.slots[is_open]] = values[is_open]
         return spread
+
+    @cached_property
+    def is_complete(self) -> bool:
+        """Whether each series has all observed values at every step from its first to its last."""
+        rows = self.rows
+        is_unbroken = self.line.n_empty == 0 and not rows.closed.any()
+        return is_unbroken and not np.isnan(rows.values[:, : self.layout.n_observed]).any()
 
     @cached_property
     def observed(self) -> Grid:
@@ -136,7 +152,7 @@ class Panel:
         if layout.means is not None:
             means = layout.means[: layout.n_observed]
             return bridge(values, self.line, 1, layout.reach)._replace(fallback=means)
-        if layout.gaps == "missing":
+        if layout.gaps == "missing" or self.is_complete:
             return Grid(values)
         return bridge(values, self.line, layout.lags[0] - layout.horizon + 1)
 
@@ -169,8 +185,8 @@ class Panel:
 
     def ends(self) -> np.ndarray:
         """The last step of each series."""
-        rows = self.time_order
-        return self.line.slots[rows[np.diff(self.rows.series[rows], append=-1) != 0]]
+        counts = np.bincount(self.rows.series[self.rows.open])
+        return self.line.slots[self.time_order[counts.cumsum()[counts > 0] - 1]]
 
     def cover(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Origins `steps` apart; and for each row of the batch, its origin and its step from it."""

@@ -51,6 +51,12 @@ class Line(NamedTuple):
     lane_starts: np.ndarray  # Positions in `order`.
     size: int
 
+    @property
+    def n_empty(self) -> int:
+        """How many slots within lanes have no row, if no two rows share one."""
+        first, last = self.sorted_slots[0], self.sorted_slots[-1]
+        return int(last - len(self.lane_starts) * (first - 1)) - len(self.slots)
+
 
 def place(rows: Rows, reach: int, steps: int) -> Line:
     """Give rows their slots, so that `reach` slots back and `steps` on are as far in time."""
@@ -115,3 +121,8 @@ def extreme_by_series(values: np.ndarray, series: np.ndarray, pick: np.ufunc) ->
 def ranges(starts: np.ndarray, counts: np.ndarray) -> np.ndarray:
     """Several ``arange(start, start + count)``, joined."""
     return np.arange(counts.sum()) + np.repeat(starts - counts.cumsum() + counts, counts)
+
+
+def without_runs(values: np.ndarray) -> np.ndarray:
+    """Which values differ from the one before. In sorted rows this spares `unique` most work."""
+    return np.append(True, values[1:] != values[:-1])

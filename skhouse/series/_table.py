@@ -57,10 +57,16 @@ def window_table(
         observed = Grid(observed.complete())
 
     def cut(part: slice) -> np.ndarray:
-        return window_rows(layout, observed, known, slots[part], panel.static[series[part]])
+        return window_rows(
+            layout, observed, known, slots[part], panel.static.take(series[part], axis=0)
+        )
 
+    # In parts, so that no temporary array is as large as the table.
     size = max(_CELLS_IN_CACHE // (len(layout.lags) * max(layout.n_channels, 1)), 1)
     size = min(size, max(16 * _CELLS_IN_CACHE // layout.reach, 1)) if layout.rolling else size
+    is_one_gather = not (known.shape[1] or layout.rolling or layout.static or layout.chosen_lags)
+    if is_one_gather and not by_column and observed.carried is None and observed.fallback is None:
+        size = len(slots)
     table = _in_parts(cut, len(slots), size, by_column)
     if (closed := panel.batch.rows.closed[rows]).any() and known.shape[1]:
         _give_own_known_values(table, panel, np.flatnonzero(closed), rows)
@@ -83,7 +89,8 @@ def _known_channels(panel: Panel) -> np.ndarray:
     layout, line, rows = panel.layout, panel.line, panel.rows
     steps = phase = np.zeros(0, dtype=np.int64)
     if layout.cycles:
-        counts = np.diff(line.sorted_slots, prepend=-1)
+        counts = line.sorted_slots + 1
+        counts[1:] -= counts[:-1]
         counts[-1] += panel.steps
         steps = np.repeat((rows.steps - line.slots)[line.order], counts) + np.arange(line.size)
         phase = np.repeat(rows.phase[line.order], counts)
