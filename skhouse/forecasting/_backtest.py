@@ -9,13 +9,13 @@ from sklearn.base import clone
 from sklearn.utils.parallel import Parallel, delayed
 
 from skhouse._data import as_table, numeric_targets, take_rows
+from skhouse._levels import read_levels
 from skhouse._limits import require_memory
 from skhouse.forecasting._fold_forecasts import Plan, predict_fold
 from skhouse.forecasting._folds import Fold, folds_at, make_folds
 from skhouse.forecasting._frames import make_result, with_times
-from skhouse.forecasting._intervals import read_levels
 from skhouse.forecasting._parts import Parts, check_steps, split_model
-from skhouse.series import check_count, find_labels, read_series, settle_times
+from skhouse.series import check_count, find_labels, label_name, read_series, settle_times
 
 _BYTES_PER_RESULT_ROW = 200
 _BEYOND_ANY_FOLD = 2**62
@@ -68,9 +68,9 @@ def backtest(
     -------
     frame of shape (n_predictions, 7 + 2 * n_levels)
         ``actual``, ``predicted``, ``persistence`` (y at the origin), ``fold``, ``step`` (the
-        distance from the origin), ``origin`` and ``seasonal_naive``. It is labelled as the result
-        of `forecast` is. A pandas frame says which kind of backtest it is in its header and in
-        ``attrs["kind"]``.
+        distance from the origin), ``origin`` (``origin_time`` if X's time or group has that name)
+        and ``seasonal_naive``. It is labelled as the result of `forecast` is. A pandas frame says
+        which kind of backtest it is in its header and in ``attrs["kind"]``.
 
     Examples
     --------
@@ -116,6 +116,8 @@ def backtest(
     kind = "multi-step backtest" if steps is not None and steps > 1 else "one-step backtest"
     if steps is None and columns["step"].max() > 1:
         kind += f" at horizon {columns['step'].max()}"
+    if "origin" in [label_name(X, source) for source in filter(None, [labels.time, *labels.group])]:
+        columns = {"origin_time" if name == "origin" else name: v for name, v in columns.items()}
     return make_result(X, labels, rows, times, columns, kind)
 
 

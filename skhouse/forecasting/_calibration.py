@@ -106,7 +106,8 @@ def _match_series(
 def _find_steps(calibration: Any, labels: Labels, observed: Observed, errors: Errors) -> np.ndarray:
     """The step of each row on the model's axis, which must be the backtest's too."""
     axis, columns = observed.panel.layout.axis, column_labels(calibration)
-    sources = [labels.time] + [("column", columns.index(n)) for n in columns if n == "origin"]
+    name = "origin_time" if "origin_time" in columns else "origin"
+    sources = [labels.time, *([("column", columns.index(name))] if name in columns else [])]
     times = [
         read_times(calibration, labels._replace(time=source), errors.series) for source in sources
     ]

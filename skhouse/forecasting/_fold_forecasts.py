@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from skhouse._data import column_labels
+from skhouse._levels import band_columns
 from skhouse.forecasting._folds import Fold
 from skhouse.forecasting._inputs import Inputs, find_inputs
-from skhouse.forecasting._intervals import band_columns
 from skhouse.forecasting._observed import Observed, observe
 from skhouse.forecasting._parts import Parts
 from skhouse.forecasting._prediction import (

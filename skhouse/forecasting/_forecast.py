@@ -5,15 +5,11 @@ from typing import Any
 import numpy as np
 
 from skhouse._data import as_table, take_rows
+from skhouse._levels import band_columns, read_levels
 from skhouse.forecasting._calibration import read_errors
 from skhouse.forecasting._frames import make_result
 from skhouse.forecasting._inputs import Inputs, channel_values, find_inputs
-from skhouse.forecasting._intervals import (
-    band_columns,
-    conformal_bounds,
-    read_levels,
-    too_few_errors,
-)
+from skhouse.forecasting._intervals import conformal_bounds, too_few_errors
 from skhouse.forecasting._observed import Observed, observe
 from skhouse.forecasting._parts import Parts, check_steps, split_model
 from skhouse.forecasting._prediction import (
@@ -160,5 +156,5 @@ def _add_bounds(
     errors, names = read_errors(calibration, observed, origins, steps, target)
     values[1:] = conformal_bounds(errors, values[0], levels)
     if not ((target < 0).any() or (errors.actual < 0).any()):
-        values[1:] = values[1:].clip(0)
+        values.clip(0, out=values)
     return too_few_errors(errors, names, steps, max(levels))

@@ -1,12 +1,10 @@
 """Conformal intervals, for each step and series, from the errors of a backtest."""
 
-from numbers import Real
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from skhouse._data import as_list
+from skhouse._levels import errors_needed
 from skhouse.forecasting._calibration import Errors
 from skhouse.forecasting._serving import Problem
 
@@ -17,23 +15,6 @@ _CLEARLY_BETTER = 3
 _UNSTEADY = 1.5
 
 
-def read_levels(level: Any) -> dict[float, str]:
-    """Each level, with the suffix of its columns."""
-    levels = as_list(level)
-    if not all(isinstance(each, Real) and 0 < float(each) < 1 for each in levels):
-        raise ValueError(f"level must be between 0 and 1, but got {level!r}. For 90%, pass 0.9.")
-    is_list = pd.api.types.is_list_like(level)
-    return {float(each): f"_{100 * each:g}" if is_list else "" for each in levels}
-
-
-def band_columns(values: np.ndarray, levels: dict[float, str]) -> dict[str, np.ndarray]:
-    """Name the predictions and the bounds, which lie along the first axis, lower ones first."""
-    columns = {"predicted": values[0]}
-    for place, suffix in enumerate(levels.values(), start=1):
-        columns |= {f"lower{suffix}": values[place], f"upper{suffix}": values[place + len(levels)]}
-    return columns
-
-
 def too_few_errors(errors: Errors, names: list[str], steps: int, level: float) -> Problem:
     """The series that have too few errors at some step for an interval of this level."""
     counts = np.bincount(errors.series * steps + errors.step - 1, minlength=len(names) * steps)
@@ -42,16 +23,12 @@ def too_few_errors(errors: Errors, names: list[str], steps: int, level: float) -
     def explain(series: int) -> str:
         named = f" of series {names[series]!r}" if names[series] else ""
         return (
-            f"A {level:.4g} interval needs {_needed(level)} errors for each step and series, but "
+            f"A {level:.4g} interval needs {errors_needed(level)} errors for each step and series, but "
             f"calibration has {counts[series].min()} for step {counts[series].argmin() + 1}"
             f"{named}. Backtest on more rows or with stride=1, or lower level."
         )
 
-    return Problem(counts.min(axis=1) < _needed(level), explain)
-
-
-def _needed(level: float) -> int:
-    return int(np.ceil(level / (1 - level) - 1e-9))
+    return Problem(counts.min(axis=1) < errors_needed(level), explain)
 
 
 def conformal_bounds(errors: Errors, predicted: np.ndarray, levels: list[float]) -> np.ndarray:
@@ -83,7 +60,7 @@ def _half_widths(errors: Errors, sizes: np.ndarray, shape: Any, level: float) ->
     cells = errors.series * steps + errors.step - 1
     distance = np.minimum(errors.offset, season - errors.offset)
     counts = np.bincount(cells, minlength=n_series * steps)
-    enough = counts.clip(max=max(_ENOUGH_ERRORS, _needed(level)))
+    enough = counts.clip(max=max(_ENOUGH_ERRORS, errors_needed(level)))
     near = distance <= _ranked(distance, cells, enough)[cells]
     widths = _quantiles(sizes[near], cells[near], n_series * steps, level).reshape(shape)
     elsewhere = np.bincount(errors.series, distance == 0, minlength=n_series) == 0

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn.impute import SimpleImputer
-from sklearn.linear_model import ElasticNet, LinearRegression, Ridge
+from sklearn.linear_model import ElasticNet, LinearRegression, QuantileRegressor, Ridge
 from sklearn.preprocessing import MinMaxScaler, RobustScaler, StandardScaler
 from sklearn.utils import get_tags
 from sklearn.utils.validation import check_is_fitted
@@ -135,19 +135,16 @@ def check_steps(parts: Parts, steps: Any, fix: str = "") -> int:
 
 
 def quantile_of(parts: Parts) -> float:
-    """The quantile that the regressor was told to learn; 0.5 if it was told none."""
-    for regressor in parts.after[-1:]:
-        settings = regressor.get_params() if hasattr(regressor, "get_params") else {}
-        for name, loss in settings.items():
-            prefix, _, key = name.rpartition("__")
-            if key in ("loss", "objective", "loss_function") and "quantile" in str(loss).lower():
-                # The spellings of scikit-learn, XGBoost and LightGBM, and then of CatBoost.
-                names = (
-                    f"{prefix}__{k}".lstrip("_") for k in ("quantile", "quantile_alpha", "alpha")
-                )
-                given = [settings[name] for name in names if settings.get(name) is not None]
-                given += re.findall(r"alpha=([\d.]+)", str(loss))
-                return float(np.max(np.asarray(given[0], float))) if given else 0.5
-        if type(regressor).__name__ == "QuantileRegressor":
-            return regressor.quantile
+    """The quantile that the regressor, or one inside it, was told to learn; else 0.5."""
+    last = parts.after[-1]
+    for model in (last, *(last.get_params().values() if hasattr(last, "get_params") else ())):
+        if isinstance(model, type) or not hasattr(model, "get_params"):
+            continue
+        settings = model.get_params(deep=False)
+        loss = " ".join(str(settings.get(name)) for name in ("loss", "objective", "loss_function"))
+        if isinstance(model, QuantileRegressor) or "quantile" in loss.lower():
+            # The spellings of CatBoost, scikit-learn, XGBoost and LightGBM.
+            given = re.findall(r"alpha=([\d.]+)", loss)
+            given += [settings.get(name) for name in ("quantile", "quantile_alpha", "alpha")]
+            return next((float(np.asarray(q, float).max()) for q in given if q is not None), 0.5)
     return 0.5

@@ -25,8 +25,9 @@ from skhouse.series._labels import (
 from skhouse.series._lag_names import make_lag_names, read_lag_names
 from skhouse.series._layout import Layout
 from skhouse.series._panel import Batch, Panel, Windows, of_series, read_batch
+from skhouse.series._row_times import note_row_times, row_times
 from skhouse.series._rows import Rows, extreme_by_series, ranges, without_runs
-from skhouse.series._table import ReadyWindows, note_row_times, row_times, window_rows, window_table
+from skhouse.series._table import ReadyWindows, window_rows, window_table
 from skhouse.series._time_axis import TimeAxis
 from skhouse.series._values import read_values
 

@@ -1,11 +1,9 @@
 """Lay windows out as the table that a regressor reads."""
 
-import weakref
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from skhouse._limits import require_memory
 from skhouse.series._gaps import Grid
@@ -13,8 +11,6 @@ from skhouse.series._layout import Layout
 from skhouse.series._panel import TOO_LARGE, Panel
 
 _CELLS_IN_CACHE = 2**16
-# By the id of each living table of windows whose rows are not in time order.
-_ROW_TIMES: dict[int, np.ndarray] = {}
 
 
 class ReadyWindows(NamedTuple):
@@ -106,19 +102,3 @@ def _give_own_known_values(table: np.ndarray, panel: Panel, closed: np.ndarray, 
     own = layout._replace(axis=wall).known_channels(values, ticks, 0 * ticks, panel.zone)
     end = len(layout.lags) * layout.n_channels + own.shape[1] * bool(layout.chosen_lags)
     table[closed, end - own.shape[1] : end] = own
-
-
-def note_row_times(table: Any, steps: np.ndarray) -> None:
-    """Let `row_times` find the steps of a table's rows. Not every kind of table can carry them."""
-    if (steps[1:] < steps[:-1]).any():
-        _ROW_TIMES[id(table)] = steps
-        weakref.finalize(table, _ROW_TIMES.pop, id(table), None)
-
-
-def row_times(table: Any) -> np.ndarray | None:
-    """Integers that sort a table of windows by time; None if its row order is all there is."""
-    if id(table) in _ROW_TIMES or not isinstance(table, pd.DataFrame):
-        return _ROW_TIMES.get(id(table))
-    levels = (table.index.get_level_values(level) for level in range(table.index.nlevels))
-    dated = (level for level in levels if isinstance(level, pd.DatetimeIndex | pd.PeriodIndex))
-    return next((level.asi8 for level in dated), None)

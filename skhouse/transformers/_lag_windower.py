@@ -142,10 +142,7 @@ class LagWindower(TransformerMixin, PlainEstimator):
     def fit_transform(self, X: Any, y: Any = None) -> Any:
         """`fit` and `transform` in one reading of X."""
         X = as_table(X)
-        panel = self.fit_panel(X, y)
-        table = self._windows(panel, X, training=True)
-        series.note_row_times(table, panel.batch.rows.steps)
-        return table
+        return self._windows(self.fit_panel(X, y), X, training=True)
 
     def transform(self, X: Any) -> Any:
         """Return X's kind of table, with a row of float64 for each of its rows."""
@@ -203,7 +200,9 @@ class LagWindower(TransformerMixin, PlainEstimator):
         series.check_recent_past(panel)
         by_column = not isinstance(X, np.ndarray | pd.DataFrame)  # Or polars would copy it.
         table = series.window_table(panel, by_column=by_column, training=training)
-        return self._like_input(table, X)
+        table = self._like_input(table, X)
+        series.note_row_times(table, X, panel.batch.rows.steps)
+        return table
 
     def _like_input(self, table: np.ndarray, X: Any) -> Any:
         if isinstance(X, np.ndarray):

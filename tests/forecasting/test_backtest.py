@@ -1,5 +1,6 @@
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -140,3 +141,11 @@ def test_origins_a_day_apart_fall_where_the_data_ends():
     assert result.index.equals(X.index[-len(result) :])
     first = result.groupby("fold")["origin"].transform("min")
     assert (result["origin"][result["origin"] > first].dt.hour == 23).all()
+
+
+@pytest.mark.parametrize("convert", [pd.DataFrame, pl.from_pandas])
+def test_a_group_may_be_called_origin(convert):
+    X, model = convert(panel().rename(columns={"shop": "origin"})), ridge(group="origin")
+    errors = backtest(model, X, X["load"], steps=2)
+    assert "origin_time" in errors.columns
+    assert len(forecast(model.fit(X, X["load"]), X, 2, calibration=errors)) == 6

@@ -11,6 +11,8 @@ from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 from pandas.testing import assert_frame_equal
 from sklearn import model_selection as selection
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
 from skhouse import LagWindower
 from skhouse.series import row_times
@@ -71,6 +73,14 @@ def test_fit_takes_any_order_and_tells_the_next_step_of_it(convert):
     out = LagWindower(2, time=1, group=0).fit_transform(convert(X))
     assert_array_equal(out, X.sort_index().groupby("shop")["load"].shift([2, 1]).loc[X.index])
     assert X["time"].iloc[np.argsort(row_times(out))].is_monotonic_increasing
+
+
+def test_the_order_of_a_frame_outlasts_a_scaler():
+    X = shops()
+    steps = make_pipeline(LagWindower(2, group="shop"), StandardScaler())
+    out = steps.set_output(transform="pandas").fit_transform(X)
+    assert X["time"].iloc[np.argsort(row_times(out))].is_monotonic_increasing
+    assert row_times(out[:5]) is None
 
 
 ARGUMENTS = st.fixed_dictionaries(
