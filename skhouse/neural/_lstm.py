@@ -9,6 +9,7 @@ from typing import Any
 
 import keras
 import tensorflow as tf
+from tensorflow.python.eager import record
 
 
 def _cell_state(previous: Any, gates: Any) -> Any:
@@ -16,7 +17,6 @@ def _cell_state(previous: Any, gates: Any) -> Any:
     return forget_gate * previous + input_gate * candidate
 
 
-@tf.custom_gradient
 def _recur(projected: Any, recurrent_kernel: Any) -> Any:
     """Hidden states ``[time, batch, units]`` from projected inputs ``[time, batch, 4 * units]``."""
     n_steps, units = projected.shape[0], recurrent_kernel.shape[0]
@@ -66,7 +66,11 @@ def _recur(projected: Any, recurrent_kernel: Any) -> Any:
         )
         return d_projected, d_kernel
 
-    return hiddens, gradient
+    # As tf.custom_gradient does, but that keeps each graph that it is traced in for ever.
+    with record.stop_recording():
+        result = tf.identity(hiddens)
+    record.record_operation("LSTM", [result], [projected, recurrent_kernel], gradient)
+    return result
 
 
 def lstm(sequences: Any, kernel: Any, recurrent_kernel: Any, bias: Any) -> Any:

@@ -71,6 +71,10 @@ class CompiledWrapper(BaseWrapper):
         with seeded(self._seed):
             return super()._build_keras_model()
 
+    def _ensure_compiled_model(self) -> None:
+        with seeded(None):
+            super()._ensure_compiled_model()
+
     def _get_compile_kwargs(self) -> dict[str, Any]:
         """SciKeras trains the user's optimizer, which changes it and ties it to one model."""
         arguments = super()._get_compile_kwargs()

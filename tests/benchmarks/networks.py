@@ -169,6 +169,19 @@ def search(library):
     return seconds(lambda: model.fit(X, y))[0], f"R² {model.best_score_:.3f}"
 
 
+def small_fits(kind):
+    import psutil
+
+    X, y = table(210)
+    model, sizes = regressor("skhouse", kind, epochs=2), []
+
+    def work():
+        model.fit(X, y).predict(X)
+        sizes.append(psutil.Process().memory_info().rss / 1e6)
+
+    return seconds(work, 60)[0], f"{sizes[59] - sizes[19]:+.0f} MB from the 20th to the 60th"
+
+
 def predict(library, n_rows, repeats):
     X, y = table(max(n_rows, 2000))
     model = regressor(library, "dense", epochs=3).fit(X[:2000], y[:2000])
@@ -223,6 +236,10 @@ CASES = {
         for kind in OWN_KINDS
     },
     "search": against_scikeras("Grid search, 13 fits", search),
+    "small-fits": Case(
+        "One of sixty small fits",
+        {kind: partial(small_fits, kind) for kind in ("dense", "build_lstm")},
+    ),
     "predict-one": against_scikeras("predict, 1 row", predict, 1, 101),
     "predict-many": against_scikeras("predict, 200,000 rows", predict, 200_000, 1),
     "tiny": against_scikeras("200 rows, 1 epoch", fit_wrapper, "dense", 200, epochs=1),

@@ -1,13 +1,16 @@
+import gc
+import weakref
 from collections import OrderedDict
 
 import keras
 import numpy as np
 import pytest
+import tensorflow as tf
 from keras import layers
 from numpy.testing import assert_allclose
 
 from skhouse import KerasRegressor, build_ann, build_lstm
-from skhouse.neural.compiled import _compilation
+from skhouse.neural.compiled import _compilation, _updates
 from tests.neural import models
 from tests.neural.models import X, Y, stack
 
@@ -86,3 +89,56 @@ def test_partial_fit_traces_once(monkeypatch):
     monkeypatch.setattr(_compilation, "_trace", None)
     assert wrapper.partial_fit(X[:50], Y[:50]).trainer_ == "compiled"
     assert wrapper.predict(X).shape == Y.shape
+
+
+@pytest.mark.parametrize("kind", sorted(_updates._STOCK, key=str), ids=lambda kind: kind.__name__)
+def test_a_shared_update_is_the_optimizers_own(kind):
+    def build():
+        return stack(layers.Dense(1, kernel_initializer="ones"), optimizer=kind(0.1))
+
+    options = {"batch_size": 35, "shuffle": False, "verbose": 0}
+    KerasRegressor(build, **options).fit(X, -Y)
+    hits = _updates._slot.cache_info().hits
+    model = KerasRegressor(build, **options).fit(X, Y).model_
+    assert _updates._slot.cache_info().hits == hits + 1
+    reference = build()
+    for rows in (slice(35), slice(35, None)):
+        reference.train_step((X[rows], Y[rows]))
+    assert_allclose(model(X), reference(X), atol=1e-5)
+
+
+def test_an_update_with_other_settings_is_not_shared():
+    def weights(beta_1):
+        optimizer = keras.optimizers.Adam(0.1, beta_1)
+        network = stack(layers.Dense(1, kernel_initializer="ones"), optimizer=optimizer)
+        wrapper = KerasRegressor(network, shuffle=False, verbose=0).fit(X, Y)
+        assert wrapper.trainer_ == "compiled"
+        return network.get_weights()[0]
+
+    assert not np.allclose(weights(0.5), weights(0.25))
+    assert_allclose(weights(tf.Variable(0.25)), weights(0.25), atol=1e-6)
+
+
+def test_a_discarded_lstm_leaves_no_graph_behind():
+    graphs = []
+
+    def note_graph(x):
+        graphs.append(weakref.ref(tf.compat.v1.get_default_graph()))
+        return x
+
+    def build(meta):
+        return build_lstm(meta, units=2, output_activation=note_graph)
+
+    for _ in range(2):  # The cache keeps the first.
+        KerasRegressor(build, loss="mse", verbose=0).fit(X, Y)
+    for _ in range(2):  # Dropping a model releases its traces, which are cycles too.
+        gc.collect()
+    assert graphs[-1]() is None
+
+
+def test_variables_keep_the_names_that_keras_gives_them():
+    def build():
+        return keras.Sequential([keras.Input((6,)), layers.Dense(1, name="last")], name="network")
+
+    ours = KerasRegressor(build).initialize(X, Y).model_
+    assert [w.value.name for w in ours.weights] == [w.value.name for w in build().weights]

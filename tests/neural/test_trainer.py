@@ -125,6 +125,13 @@ def test_dropout_draws_anew_for_each_step_at_its_rate(always_xla):
     assert history["loss"][0] != history["loss"][1]
 
 
+def test_outside_xla_a_seeded_dropout_has_the_masks_of_keras():
+    model, reference = (stack(layers.Dropout(0.5, seed=1), layers.Dense(1)) for _ in range(2))
+    model.set_weights(reference.get_weights())
+    history = train(model, X, Y, None, **SHORT).history
+    assert_same_training(model, history, reference, reference.fit(X, Y, **SHORT).history)
+
+
 @pytest.mark.parametrize(
     ("build", "x", "y"),
     [

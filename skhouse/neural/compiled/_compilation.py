@@ -25,6 +25,7 @@ from skhouse.neural.compiled._graph import (
     suits_xla,
     widest_row,
 )
+from skhouse.neural.compiled._updates import shared_update
 
 MAX_CACHED_GRAPHS = 48
 
@@ -169,9 +170,11 @@ def _trace(
 ) -> tuple[Any, Any]:
     """The concrete function on flat arrays, and the structure of the method's result."""
     structures = []
+    optimizer = getattr(getattr(method, "__self__", None), "optimizer", None)
 
     def step(*batch: Any) -> list[Any]:
-        result = method(tree.pack_sequence_as(data, batch))
+        with shared_update(optimizer):
+            result = method(tree.pack_sequence_as(data, batch))
         structures.append(tree.map_structure(lambda _: 0, result))
         if for_xla:
             return [indices_in_range(tf.compat.v1.get_default_graph())]

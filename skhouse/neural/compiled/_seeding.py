@@ -6,8 +6,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from copy import deepcopy
 from numbers import Integral
+from typing import Any
 
 import numpy as np
+import tensorflow as tf
 from keras.src.backend.common import global_state
 from keras.src.random import seed_generator
 from keras.src.random.seed_generator import GLOBAL_SEED_GENERATOR
@@ -33,11 +35,19 @@ def resolve_seed(random_state: object) -> int | None:
     )
 
 
+def _create_then_name(create: Any, **arguments: Any) -> Any:
+    """TensorFlow makes a kernel for each new variable name and keeps it: 1 MB for a small model."""
+    variable = create(**arguments | {"name": "variable/"})  # The slash drops the name scope.
+    path = filter(None, (tf.get_current_name_scope(), arguments.get("name") or "Variable"))
+    variable._handle_name = f"{'/'.join(path)}:0"
+    return variable
+
+
 @contextmanager
 def seeded(seed: int | None) -> Iterator[None]:
-    """Have sole use of Keras's generators, started from `seed` unless that is None."""
+    """A scope to build or trace in, with sole use of Keras's generators, seeded if asked."""
     refuse_if_forked()
-    with _LOCK:
+    with _LOCK, tf.variable_creator_scope(_create_then_name):
         if seed is None:
             yield
             return
