@@ -23,8 +23,8 @@ def too_few_errors(errors: Errors, names: list[str], steps: int, level: float) -
     def explain(series: int) -> str:
         named = f" of series {names[series]!r}" if names[series] else ""
         return (
-            f"A {level:.4g} interval needs {errors_needed(level)} errors for each step and series, but "
-            f"calibration has {counts[series].min()} for step {counts[series].argmin() + 1}"
+            f"A {level:.4g} interval needs {errors_needed(level)} errors for each step and series, "
+            f"but calibration has {counts[series].min()} for step {counts[series].argmin() + 1}"
             f"{named}. Backtest on more rows or with stride=1, or lower level."
         )
 

@@ -60,8 +60,8 @@ def fit_panel(arguments: Mapping[str, Any], X: Any, y: Any, names: list[str], st
     )
     require_memory(8 * layout.reach, "One window", TOO_LARGE)
     _check_names(layout, names)
-    batch = make_batch(layout, X, labels, times, series, series_names)
-    panel = Panel(_note_target(layout, X, y, names), batch, steps)
+    layout = _note_target(layout, X, y, names)
+    panel = Panel(layout, make_batch(layout, X, labels, times, series, series_names), steps)
     channel = 0 if y is None and len(layout.lagged) == 1 else panel.layout.target
     if arguments["gaps"] is None and channel is not None:
         check_gaps_are_no_zeros(panel, channel, names[layout.lagged[channel]])

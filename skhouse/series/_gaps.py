@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from skhouse._limits import require_memory
-from skhouse.series._rows import Line, Rows, extreme_by_series, ranges
+from skhouse.series._rows import Line, Rows, extreme_by_series, ranges, without_runs
+from skhouse.series._values import series_values
 
 _NEVER = np.iinfo(np.int64).max
 
@@ -95,20 +95,24 @@ def absent_rows(rows: Rows, n_observed: int, last_time: object) -> Rows:
         f"Adding the absent rows up to {last_time}",
         "Drop stray times, or pass gaps='missing'.",
     )
+    start = first.min()
     offsets = counts.cumsum() - counts
-    source = np.full(counts.sum(), -1)
+    source = np.full(counts.sum(), -1, np.min_scalar_type(-len(rows.steps) - 1))
     source[(offsets - first)[rows.series] + rows.steps] = np.arange(len(rows.steps))
     absent = np.flatnonzero(source < 0)
-    previous = np.maximum.accumulate(np.where(source < 0, 0, np.arange(len(source))))[absent]
-    series = np.searchsorted(offsets, absent, side="right") - 1
+    # The row before each run of absent steps.
+    previous = np.maximum.accumulate(
+        np.where(without_runs(absent - np.arange(len(absent))), absent - 1, 0)
+    )
+    series = (np.searchsorted(offsets, absent, side="right") - 1).astype(rows.series.dtype)
     added = rows.take(source[previous])._replace(
         series=series, steps=absent - (offsets - first)[series]
     )
     added.values[:, :n_observed] = 0
     # NaN in a known column would tell a model which rows were added, and so that they are zero.
     for column in range(n_observed, rows.values.shape[1]):
-        by_step = pd.Series(rows.values[:, column]).groupby(rows.steps).agg(["min", "max"])
-        if by_step["min"].equals(by_step["max"]):
-            shared = by_step["min"].reindex(added.steps).to_numpy()
+        by_step, differs = series_values(rows.values[:, [column]], rows.steps - start, counts.max())
+        if not differs.any():
+            shared = by_step[added.steps - start, 0]
             np.copyto(added.values[:, column], shared, where=~np.isnan(shared))
     return added

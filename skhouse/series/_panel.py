@@ -68,7 +68,8 @@ def make_batch(
                 f"{column_labels(X)[layout.static[column]]!r} has several"
                 f"{of_series(names[series[row]])}. List it in known= or columns= instead."
             )
-    return Batch(labels, Rows(series, *layout.axis.locate(times), values), times, names, static)
+    rows = Rows(series, *layout.axis.locate(times), values).compact()
+    return Batch(labels, rows, times, names, static)
 
 
 def of_series(name: Any) -> str:
@@ -91,7 +92,13 @@ class Panel:
         if layout.gaps == "zero":
             rows = rows.after(absent_rows(rows, layout.n_observed, batch.times.max()))
         self.rows = rows
-        self.line = self._place(layout.reach)
+        if rows is not batch.rows:  # A view, so that the copy can be freed.
+            self.batch = batch._replace(rows=rows.take(slice(-len(batch.times), None)))
+
+    @cached_property
+    def line(self) -> Line:
+        """Where the rows lie."""
+        return self._place(self.layout.reach)
 
     @cached_property
     def fitted_series(self) -> np.ndarray:
@@ -122,7 +129,9 @@ class Panel:
             values = np.where(np.isnan(values), layout.means[self.rows.values.shape[1] :], values)
         return expand(values, layout.static, layout.readings)
 
-    def on_line(self, values: np.ndarray, empty: float = np.nan, line: Any = None) -> np.ndarray:
+    def on_line(
+        self, values: np.ndarray, empty: float = np.nan, line: Line | None = None
+    ) -> np.ndarray:
         """One value for each of `rows` as one for each slot."""
         line, shape = line or self.line, values.shape[1:]
         require_memory(8 * line.size * math.prod(shape), "The table of windows", TOO_LARGE)
@@ -198,8 +207,8 @@ class Panel:
 
     def rows_at(self, slots: np.ndarray) -> np.ndarray:
         """The position among `rows` of the row in each slot, or else of the next one."""
-        line = self.line
-        return line.order[np.searchsorted(line.sorted_slots, slots).clip(max=len(line.order) - 1)]
+        filled = self.line.sorted_slots
+        return self.line.order.take(filled.searchsorted(slots.astype(filled.dtype)), mode="clip")
 
     def series_at(self, origins: np.ndarray) -> np.ndarray:
         """The position in `names` of each origin's series."""

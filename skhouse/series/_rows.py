@@ -8,6 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+# From here on, memory matters more than the time that it takes to save some.
+_MANY_ROWS = 2**21
+
 
 class Rows(NamedTuple):
     """Rows on a time axis. `values` has shape (n_rows, n_columns), and the others (n_rows,)."""
@@ -26,7 +29,13 @@ class Rows(NamedTuple):
         """These rows, behind some others."""
         if not len(earlier.steps):
             return self
-        return Rows(*(np.concatenate(pair) for pair in zip(earlier, self, strict=True)))
+        return Rows(*(np.concatenate(pair) for pair in zip(earlier, self, strict=True))).compact()
+
+    def compact(self) -> "Rows":
+        """The same rows, in which a phase that all share takes no memory."""
+        if len(self.phase) < _MANY_ROWS or self.phase.min() != self.phase.max():
+            return self
+        return self._replace(phase=np.broadcast_to(self.phase[0], self.phase.shape))
 
     @property
     def open(self) -> np.ndarray | slice:
@@ -81,10 +90,13 @@ def place(rows: Rows, reach: int, steps: int) -> Line:
     if not gaps.all() and (repeats := (gaps[1:] == 0) & ~rows.closed[order][:-1]).any():
         raise RepeatedTime(int(positions[repeats.argmax()]))
     slots = sorted_slots = np.cumsum(gaps, out=gaps)
+    size = int(slots[-1]) + steps + 1
+    if len(slots) >= _MANY_ROWS and size < 2**30:
+        positions = positions.astype(np.int32)
+        slots = sorted_slots = slots.astype(np.int32)
     if not isinstance(order, slice):
-        slots = np.empty_like(gaps)
+        slots = np.empty_like(slots)
         slots[order] = sorted_slots
-    size = int(sorted_slots[-1]) + steps + 1
     return Line(slots, positions, sorted_slots, np.flatnonzero(starts), size)
 
 
@@ -125,4 +137,4 @@ def ranges(starts: np.ndarray, counts: np.ndarray) -> np.ndarray:
 
 def without_runs(values: np.ndarray) -> np.ndarray:
     """Which values differ from the one before. In sorted rows this spares `unique` most work."""
-    return np.append(True, values[1:] != values[:-1])
+    return np.append(True, values[1:] != values[:-1])[: len(values)]

@@ -13,7 +13,7 @@ from tests.forecasting.series import ridge
 
 HOLIDAYS = ["2024-01-15", "2024-02-19", "2024-02-20"]
 OFFSETS = [
-    *("bh", "2bh", "2B", "SMS", "SME", "WOM-3FRI", "LWOM-THU", "2MS"),
+    *("bh", "2bh", "2B", "SMS", "SME", "WOM-3FRI", "2MS"),
     offsets.BusinessHour(start=["08:30", "13:00"], end=["12:00", "16:00"]),
     offsets.BusinessHour(start="22:00", end="04:00"),
     offsets.CustomBusinessHour(holidays=HOLIDAYS, weekmask="Mon Tue Sat"),
@@ -22,6 +22,7 @@ OFFSETS = [
     offsets.SemiMonthBegin(2, day_of_month=10),
     offsets.FY5253Quarter(weekday=5),
     offsets.Easter(),
+    offsets.LastWeekOfMonth(weekday=3),
     offsets.DateOffset(months=2),
     offsets.DateOffset(days=3),
     offsets.DateOffset(hours=5),
@@ -58,7 +59,7 @@ INFERRED = {
     "1st and 15th": DAYS[DAYS.day.isin([1, 15])],
     "15th and last": DAYS[(DAYS.day == 15) | DAYS.is_month_end],
     "third friday": pd.date_range("2020", periods=60, freq="WOM-3FRI"),
-    "last thursday": pd.date_range("2020", periods=60, freq="LWOM-THU"),
+    "last thursday": pd.date_range("2020", periods=60, freq=offsets.LastWeekOfMonth(weekday=3)),
 }
 
 

@@ -164,3 +164,11 @@ def test_the_windows_of_a_direct_model():
     assert_array_equal(panel.seasonal_naive(panel.ends())[0], np.resize(X["load"][33:40], 9))
     origins, which, step = panel.cover()
     assert_array_equal(panel.windows(origins).target[which, step - 1], X["load"])
+
+
+@pytest.mark.parametrize("gaps", [None, "zero"])
+def test_the_compact_form_of_large_tables_changes_nothing(monkeypatch, gaps):
+    X, model = shops().drop([5, 6, 50]), ridge(group="shop", calendar=True, gaps=gaps)
+    expected = backtest(model, X, X["load"], steps=3)
+    monkeypatch.setattr("skhouse.series._rows._MANY_ROWS", 1)
+    assert backtest(model, X, X["load"], steps=3).equals(expected)
