@@ -8,7 +8,7 @@ from narwhals.dependencies import is_into_dataframe
 
 from skhouse._data import as_table, column_labels, read_numbers, take_rows
 from skhouse.forecasting._observed import Observed
-from skhouse.series import Labels, Source, match_series, read_series, read_times
+from skhouse.series import Labels, Source, match_series, numbers_rows, read_series, read_times
 
 _COLUMNS = ["actual", "predicted", "step"]
 # How far the sizes of a backtest's values and of the history's may differ: at the same times, and
@@ -37,8 +37,6 @@ def read_errors(
 
     `target` holds the history's values.
     """
-    if isinstance(calibration, pd.DataFrame) and calibration.index.nlevels == 1:
-        calibration = calibration.rename_axis("time")  # Or integers would pass for row numbers.
     columns = column_labels(calibration) if is_into_dataframe(calibration) else []
     if not set(_COLUMNS) <= set(columns):
         raise ValueError(
@@ -69,7 +67,7 @@ def read_errors(
     when = _find_steps(take_rows(calibration, np.flatnonzero(used)), labels, observed, errors)
     _check_scale(errors, when, observed, origins, target)
     axis = observed.panel.layout.axis
-    if axis.seasons and axis.step_in_days < 7:
+    if when is not None and axis.seasons and axis.step_in_days < 7:
         offset = when - errors.step - observed.panel.steps_at(origins)[errors.series]
         errors = errors._replace(offset=offset % axis.seasons[0], season=axis.seasons[0])
     return errors, names
@@ -77,7 +75,7 @@ def read_errors(
 
 def _find_labels(calibration: Any, n_groups: int) -> Labels:
     """The group and the time come first, in the index or else among the columns."""
-    n_leading = column_labels(calibration).index("actual")
+    n_leading = min(map(column_labels(calibration).index, _COLUMNS))
     indexed = isinstance(calibration, pd.DataFrame) and not n_leading
     n_labels = calibration.index.nlevels if indexed else n_leading
     if n_labels != n_groups + 1:
@@ -103,8 +101,17 @@ def _match_series(
     return np.append(np.argsort(own), -1)[match_series(found, names)][series], names[own].tolist()
 
 
-def _find_steps(calibration: Any, labels: Labels, observed: Observed, errors: Errors) -> np.ndarray:
-    """The step of each row on the model's axis, which must be the backtest's too."""
+def _find_steps(
+    calibration: Any, labels: Labels, observed: Observed, errors: Errors
+) -> np.ndarray | None:
+    """The step of each row on the model's axis, which must be the backtest's too.
+
+    Errors whose rows are only numbered have none.
+    """
+    if numbers_rows(calibration, labels.time) and "origin" not in calibration.columns:
+        return None
+    if isinstance(calibration, pd.DataFrame) and calibration.index.nlevels == 1:
+        calibration = calibration.rename_axis("time")  # Or integers would have to be in order.
     axis, columns = observed.panel.layout.axis, column_labels(calibration)
     name = "origin_time" if "origin_time" in columns else "origin"
     sources = [labels.time, *([("column", columns.index(name))] if name in columns else [])]
@@ -124,15 +131,19 @@ def _find_steps(calibration: Any, labels: Labels, observed: Observed, errors: Er
 
 
 def _check_scale(
-    errors: Errors, when: np.ndarray, observed: Observed, origins: np.ndarray, target: np.ndarray
+    errors: Errors,
+    when: np.ndarray | None,
+    observed: Observed,
+    origins: np.ndarray,
+    target: np.ndarray,
 ) -> None:
     series = np.full(len(observed.panel.names), -1)
     series[observed.panel.series_at(origins)] = np.arange(len(origins))
     rows = observed.panel.batch.rows
     own = pd.DataFrame({"series": series[rows.series], "step": rows.steps, "size": np.abs(target)})
     given = pd.DataFrame({"series": errors.series, "step": when, "size": np.abs(errors.actual)})
-    shared = own.dropna().merge(given, on=["series", "step"])
-    if len(shared) and observed.labels.time is not None:
+    is_timed = when is not None and observed.labels.time is not None
+    if is_timed and len(shared := own.dropna().merge(given, on=["series", "step"])):
         sizes, limit = shared.groupby("series")[["size_x", "size_y"]].mean(), _SAME_TIMES
     else:
         means = [table.groupby("series")["size"].mean() for table in (own, given)]

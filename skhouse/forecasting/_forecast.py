@@ -133,7 +133,7 @@ def _read_ahead(
         problems += lacking
     served = require_some(problems)
     origins = origins[served]
-    values = np.full((len(origins) * steps, inputs.feeds.shape[1]), np.nan)
+    values: np.ndarray = np.full((len(origins) * steps, inputs.feeds.shape[1]), np.nan)
     if X is not None:
         X = X if served.all() else take_rows(X, np.flatnonzero(served.repeat(steps)))
         values = channel_values(parts, X)

@@ -5,6 +5,7 @@ from copy import copy, deepcopy
 from typing import Any, NamedTuple
 
 import numpy as np
+from sklearn.base import BaseEstimator
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import ElasticNet, LinearRegression, QuantileRegressor, Ridge
 from sklearn.preprocessing import MinMaxScaler, RobustScaler, StandardScaler
@@ -39,9 +40,10 @@ class Parts(NamedTuple):
         """Whether a series may be shorter than the window, with no mean standing for the rest."""
         if self.forecaster is not None or self.windower.fill:
             return True
-        imputes = any(hasattr(step, "add_indicator") for step in self.after)
-        has_tags = hasattr(self.after[-1], "__sklearn_tags__")
-        return not imputes and has_tags and get_tags(self.after[-1]).input_tags.allow_nan
+        *steps, last = (step for part in self.after for step in flatten(part)[0])
+        if any(hasattr(step, "add_indicator") for step in steps):  # Any of scikit-learn's imputers.
+            return False
+        return isinstance(last, BaseEstimator) and get_tags(last).input_tags.allow_nan
 
     def prepare(self, X: Any) -> Any:
         """Rows as the windower sees them."""

@@ -66,7 +66,7 @@ def _lacks(observed: Observed, origins: np.ndarray, lacking: np.ndarray, name: A
             f"{of_series(observed.name_at(slot))}. Add it, or ask for fewer steps."
         )
 
-    return Problem(lacking.any(axis=1), explain)
+    return Problem(lacking.max(axis=1), explain)
 
 
 def _find_rows(given: Any, observed: Observed, origins: np.ndarray, steps: int) -> np.ndarray:

@@ -17,6 +17,7 @@ from skhouse.series._labels import (
     label_name,
     match_series,
     numbers_rows,
+    of_series,
     read_label,
     read_series,
     read_times,
@@ -24,7 +25,7 @@ from skhouse.series._labels import (
 )
 from skhouse.series._lag_names import make_lag_names, read_lag_names
 from skhouse.series._layout import Layout
-from skhouse.series._panel import Batch, Panel, Windows, of_series, read_batch
+from skhouse.series._panel import Batch, Panel, Windows, read_batch
 from skhouse.series._row_times import note_row_times, row_times
 from skhouse.series._rows import Rows, extreme_by_series, ranges, without_runs
 from skhouse.series._table import ReadyWindows, window_rows, window_table

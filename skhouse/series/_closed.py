@@ -30,7 +30,7 @@ def open_slots(axis: TimeAxis, times: pd.Index, width: int) -> TimeAxis | None:
     spanned = np.zeros_like(seen)
     spanned.ravel()[first % (7 * per_day) : seen.size - (-last - 1) % (7 * per_day)] = True
 
-    days_seen, days_spanned = seen.any(axis=2), spanned.any(axis=2)
+    days_seen, days_spanned = seen.max(axis=2), spanned.max(axis=2)
     closed_days = _closed(days_seen, days_spanned)
     if days_spanned[:, 5:].any() and not days_seen[:, 5:].any():
         closed_days[5:] = True  # The usual weekend need show itself only once.

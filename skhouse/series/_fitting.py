@@ -19,7 +19,7 @@ from skhouse._data import (
 from skhouse._limits import require_memory
 from skhouse.series._calendar import supported_cycles
 from skhouse.series._checks import are_counts, check_count, check_gaps_are_no_zeros
-from skhouse.series._history import last_rows, note_runs
+from skhouse.series._history import last_rows, note_training
 from skhouse.series._inference import fit_axis
 from skhouse.series._labels import Labels, find_labels, read_label, read_series, settle_times
 from skhouse.series._layout import Layout
@@ -220,5 +220,5 @@ def _remember(panel: Panel, fill: bool) -> Layout:
         return layout
     return layout._replace(
         history=last_rows(rows, panel.time_order, layout.reach)._asdict(),
-        trained=note_runs(rows, panel.line),
+        trained=note_training(batch.rows, panel.line),
     )

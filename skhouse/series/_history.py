@@ -3,21 +3,22 @@
 from typing import TypedDict
 
 import numpy as np
-import pandas as pd
 
-from skhouse.series._rows import Line, Rows, extreme_by_series, ranges
+from skhouse.series._rows import Line, Rows, extreme_by_series, place, ranges
 
 _LONG_GAP = 100
 _EARLIEST = np.iinfo(np.int64).min
 
 
 class Trained(TypedDict):
-    """The unbroken runs of steps in the training rows, by series and time, and the last step."""
+    """When the training rows were: stretches of steps, by series and time, and a bit for each."""
 
     series: np.ndarray
     first: np.ndarray
     last: np.ndarray
-    end: int
+    start: np.ndarray  # Of each stretch, among the bits.
+    bits: np.ndarray  # Packed, since a sparse panel has millions of gaps.
+    end: int  # The last step, a stray late one aside.
 
 
 def last_rows(rows: Rows, order: np.ndarray, reach: int) -> Rows:
@@ -50,20 +51,27 @@ def earlier_rows(rows: Rows, history: Rows, fitted_series: np.ndarray) -> Rows:
     return past.take(earlier)
 
 
-def note_runs(rows: Rows, line: Line) -> Trained:
-    """Note when the rows were."""
-    breaks = np.flatnonzero(np.diff(line.sorted_slots) > 1)
-    begins, ends = line.order[np.append(0, breaks + 1)], line.order[np.append(breaks, -1)]
-    order = np.lexsort((rows.steps[begins], rows.series[begins]))
-    series, first, last = (
-        rows.series[begins[order]],
-        rows.steps[begins[order]],
-        rows.steps[ends[order]],
-    )
-    end = int(last[~(lone_steps(first, last) & (first == last))].max())
-    if len(line.lane_starts) > series[-1] + 1:  # A run off the grid may lie inside another.
-        last = pd.Series(last).groupby(series).cummax().to_numpy()
-    return {"series": series, "first": first, "last": last, "end": end}
+def note_training(rows: Rows, line: Line) -> Trained:
+    """Note when the rows were. Their `line` is used if it holds just them, a lane to a series."""
+    if len(line.slots) > len(rows.steps) or len(line.lane_starts) > rows.series.max() + 1:
+        is_uneven = rows.phase.min() != rows.phase.max()
+        # As closed rows, those of different phases may share a step.
+        level = rows._replace(phase=np.zeros_like(rows.closed), closed=rows.closed | is_uneven)
+        line = place(level, _LONG_GAP, 0)
+    slots = line.sorted_slots
+    breaks = np.flatnonzero(np.diff(slots) >= slots[0])
+    begins, ends = np.append(0, breaks + 1), np.append(breaks, -1)
+    first, last = rows.steps[line.order[begins]], rows.steps[line.order[ends]]
+    has_row = np.zeros(line.size, dtype=bool)
+    has_row[slots] = True
+    return {
+        "series": rows.series[line.order[begins]],
+        "first": first,
+        "last": last,
+        "start": slots[begins],
+        "bits": np.packbits(has_row, bitorder="little"),
+        "end": int(last[~(lone_steps(first, last) & (first == last))].max()),
+    }
 
 
 def complete_from(
@@ -106,4 +114,5 @@ def count_unseen_past(rows: Rows, fitted_series: np.ndarray, trained: Trained) -
     )
     run = np.searchsorted(runs, asked, side="right") - 1
     seen = (run >= 0) & (trained["series"][run] == series) & (steps <= trained["last"][run])
-    return int(np.count_nonzero(~seen))
+    byte, bit = np.divmod((steps - trained["first"][run] + trained["start"][run])[seen], 8)
+    return len(steps) - int(np.count_nonzero(trained["bits"][byte] >> bit & 1))

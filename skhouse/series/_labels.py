@@ -240,3 +240,8 @@ def match_series(names: np.ndarray, among: np.ndarray) -> np.ndarray:
     """The position of each name among sorted names, or -1."""
     places = np.searchsorted(among, names).clip(max=len(among) - 1)
     return np.where(among[places] == names, places, -1)
+
+
+def of_series(name: Any) -> str:
+    """The words that name a series in a message, if there are several."""
+    return f" in series {str(name)!r}" if name else ""

@@ -7,14 +7,13 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from skhouse._data import column_labels
 from skhouse._limits import require_memory
 from skhouse.series._gaps import Grid, absent_rows, bridge
 from skhouse.series._history import earlier_rows
-from skhouse.series._labels import Labels, match_series, read_series, read_times
+from skhouse.series._labels import Labels, match_series, of_series, read_series, read_times
 from skhouse.series._layout import Layout
 from skhouse.series._rows import Line, RepeatedTime, Rows, extreme_by_series, place, time_order
-from skhouse.series._values import expand, read_values, series_values
+from skhouse.series._values import expand, read_static, read_values
 
 TOO_LARGE = "Lower n_lags or horizon, choose fewer columns, or pass fewer rows at a time."
 
@@ -57,24 +56,9 @@ def make_batch(
 ) -> Batch:
     """Read the values of a table whose times and series are at hand."""
     values = read_values(X, layout.lagged + layout.known, layout.readings)
-    static = np.empty((len(names), 0))
-    if layout.static:
-        cells = read_values(X, layout.static, layout.readings)
-        static, differs = series_values(cells, series, len(names))
-        if differs.any():
-            row, column = np.argwhere(differs)[0]
-            raise ValueError(
-                f"A static column has one value for each series, but "
-                f"{column_labels(X)[layout.static[column]]!r} has several"
-                f"{of_series(names[series[row]])}. List it in known= or columns= instead."
-            )
+    static = read_static(X, layout.static, layout.readings, series, names)
     rows = Rows(series, *layout.axis.locate(times), values).compact()
     return Batch(labels, rows, times, names, static)
-
-
-def of_series(name: Any) -> str:
-    """The words that name a series in a message, if there are several."""
-    return f" in series {str(name)!r}" if name else ""
 
 
 class Panel:

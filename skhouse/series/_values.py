@@ -14,7 +14,7 @@ from skhouse._data import (
     read_numbers,
     settle_columns,
 )
-from skhouse.series._labels import read_label
+from skhouse.series._labels import of_series, read_label
 
 # More levels than this stay one column of codes.
 MAX_ONE_HOT = 100
@@ -59,6 +59,28 @@ def series_values(
         present = ~np.isnan(cells)
         found[series[present], column] = cells[present]
     return found, (found[series] != values) & ~np.isnan(values)
+
+
+def read_static(
+    X: Any, positions: list[int], readings: dict[int, Column], series: np.ndarray, names: np.ndarray
+) -> np.ndarray:
+    """The one value that each series has in each of the columns."""
+    static = np.empty((len(names), len(positions)))
+    for place, position in enumerate(positions):
+        cells = read_values(X, [position], readings)
+        # In text, a missing cell has a code too, which counts only if the series has no other.
+        static[series, place] = cells[:, 0]
+        given = ~read_label(X, ("column", position)).isna()
+        found, differs = series_values(cells[given], series[given], len(names))
+        if differs.any():
+            name = column_labels(X)[position]
+            raise ValueError(
+                f"A static column has one value for each series, but {name!r} has several"
+                f"{of_series(names[series[given][differs.argmax()]])}. List it in known= or "
+                "columns= instead."
+            )
+        np.copyto(static[:, place], found[:, 0], where=~np.isnan(found[:, 0]))
+    return static
 
 
 def _levels(position: int, readings: dict[int, Column]) -> list[str]:

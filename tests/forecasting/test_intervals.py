@@ -111,3 +111,14 @@ def test_a_backtest_of_something_else_is_refused(other, message):
     )
     with pytest.raises(ValueError, match=message):
         forecast(ridge().fit(X, X["load"]), X, 2, calibration=errors)
+
+
+def test_errors_may_be_cut_down_or_come_back_from_a_file(tmp_path):
+    X = autoregressive(120, tz="Europe/Berlin")
+    model, errors = ridge().fit(X, X["load"]), backtest(ridge(), X, X["load"], steps=4)
+    errors.to_csv(tmp_path / "errors.csv")
+    bare = errors[["step", "predicted", "actual"]].reset_index(drop=True)
+    for form in (pd.read_csv(tmp_path / "errors.csv"), bare):
+        assert_allclose(
+            forecast(model, X, 4, calibration=form), forecast(model, X, 4, calibration=errors)
+        )

@@ -58,6 +58,14 @@ def test_static_and_text_columns_are_used_in_forecasts(convert):
     assert_allclose(result["predicted"], coming["load"], atol=1e-3)
 
 
+def test_a_static_value_may_be_missing_in_some_rows_or_series():
+    X = shops().assign(region=["north", None] * 20 + ["south"] * 40 + [None] * 40)
+    out = LagWindower(1, group="shop").fit_transform(X)
+    assert_array_equal(
+        out[["region_north", "region_south", "region_missing"]], np.eye(3).repeat(40, 0)
+    )
+
+
 @pytest.mark.parametrize("argument", ["static", "known"])
 def test_the_group_can_be_a_feature(argument):
     X = shops().assign(shop=np.repeat([7, 8, 9], 40))

@@ -60,6 +60,14 @@ def test_no_splitter_scores_rows_whose_future_was_trained_on(splitter, order):
             assert len(ridge(group="shop").fit(train, train["load"]).predict(test)) == len(test)
 
 
+def test_rows_read_as_zeros_were_no_part_of_training():
+    train, test = selection.train_test_split(shops(), random_state=0)
+    windower = LagWindower(group="shop", gaps="zero").fit(train)
+    assert len(windower.transform(train)) == len(train)
+    with pytest.raises(ValueError, match="TimeSeriesSplit"):
+        windower.transform(test)
+
+
 def test_a_deliberate_user_gets_through():
     X = shops()
     train, test = X[X["shop"] != "a"], X[X["shop"] == "a"]

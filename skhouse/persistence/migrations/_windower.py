@@ -48,7 +48,8 @@ def _trained(history: dict[str, np.ndarray]) -> dict[str, Any]:
     """When the training rows were is not known, so no batch counts as earlier than their end."""
     series = np.unique(history["series"])
     first = np.full(len(series), np.iinfo(np.int64).min)
-    return {"series": series, "first": first, "last": first, "end": int(first[0])}
+    none = {"last": first, "start": np.zeros_like(first), "bits": np.zeros(1, np.uint8)}
+    return {"series": series, "first": first, **none, "end": int(first[0])}
 
 
 def _business_days(
