@@ -34,6 +34,8 @@ from skhouse.neural.compiled import (
 class CompiledWrapper(BaseWrapper):
     """SciKeras's base class, on the compiled trainer and predictor."""
 
+    X_shape_: tuple[int, ...]
+
     def __sklearn_is_fitted__(self) -> bool:
         return self.initialized_
 
@@ -91,7 +93,7 @@ class CompiledWrapper(BaseWrapper):
         super(CompiledWrapper, checked)._check_model_compatibility(y)
 
     def _with(self, **attributes: Any) -> Self:
-        other = object.__new__(type(self))
+        other: Any = object.__new__(type(self))
         vars(other).update(vars(self) | attributes)
         return other
 

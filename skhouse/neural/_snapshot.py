@@ -5,6 +5,7 @@ outside Keras is a reference beside the JSON, so it has to be trusted like any o
 """
 
 import copy
+import inspect
 import io
 import json
 from collections.abc import Callable
@@ -32,7 +33,20 @@ class _Local:
         return self.value
 
 
+def _require_config(source: Any) -> None:
+    """For a `Model` subclass Keras records the defaults, whatever the arguments were."""
+    kind = type(source)
+    if isinstance(source, keras.Model) and kind.get_config is keras.Model.get_config:
+        arguments = inspect.getfullargspec(kind.__init__)
+        if names := sorted({*arguments.args[1:], *arguments.kwonlyargs} - {"name"}):
+            raise ValueError(
+                f"A copy of the model would lose its arguments {names}. Define get_config in "
+                f"{kind.__name__}, and return them from it."
+            )
+
+
 def _take(source: Any) -> dict[str, Any]:
+    _require_config(source)
     with ObjectSharingScope():
         # Only a second pass marks every use of a layer that two inner models share.
         keras.saving.serialize_keras_object(source)

@@ -84,7 +84,8 @@ def _innermost(optimizer: Any) -> Any:
 
 def read_optimizer(optimizer: Any, variables: list[Any]) -> dict[str, Any]:
     """An optimizer's state. The model's `variables` are named by position."""
-    inner, state = _innermost(optimizer), {}
+    inner = _innermost(optimizer)
+    state: dict[str, Any] = {}
     if keys := getattr(inner, "_exclude_from_weight_decay", None):
         state["undecayed"] = [i for i, v in enumerate(variables) if inner._var_key(v) in keys]
     if pattern := getattr(inner, "_exclude_from_weight_decay_pattern", None):

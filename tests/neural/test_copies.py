@@ -179,6 +179,47 @@ def test_classes_that_a_function_defines_are_pickled_but_not_saved(saved):
         saved(model)
 
 
+class Scaled(keras.Model):
+    def __init__(self, factor=1.0, **kwargs):
+        super().__init__(**kwargs)
+        self.factor, self.last = factor, layers.Dense(1)
+
+    def call(self, x):
+        return self.factor * self.last(x)
+
+
+class Configured(Scaled):
+    def get_config(self):
+        return {"factor": self.factor}
+
+
+def test_a_subclassed_model_is_copied_with_its_arguments_or_refused(saved):
+    model = clone(KerasRegressor(Configured(3.0), loss="mse", **QUIET)).fit(X, Y)
+    assert model.model_.factor == 3
+    assert_array_equal(saved(model, trusted=[Configured]).predict(X), model.predict(X))
+    with pytest.raises(ValueError, match=r"lose its arguments \['factor'\]"):
+        clone(KerasRegressor(Scaled(3.0)))
+
+
+class Offset(keras.Layer):
+    amount = 0.0
+
+    def call(self, x):
+        return x + self.amount
+
+    def save_own_variables(self, store):
+        store["amount"] = self.amount
+
+    def load_own_variables(self, store):
+        self.amount = float(store["amount"][()])
+
+
+def test_a_layer_keeps_what_its_own_hooks_store(saved):
+    offset = Offset()
+    offset.amount = 2.0
+    assert saved(KerasRegressor(around(offset)), trusted=[Offset]).model.layers[0].amount == 2
+
+
 def test_a_layer_shared_between_inner_models_stays_shared():
     shared, inputs = layers.Dense(6), keras.Input((6,))
     first, second = (keras.Sequential([keras.Input((6,)), shared]) for _ in range(2))
