@@ -6,7 +6,13 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from skhouse.forecasting import backtest, forecast
-    from skhouse.inspection import adjusted_r2_score, collinearity_report, regression_report
+    from skhouse.inspection import (
+        adjusted_r2_score,
+        collinearity_report,
+        explain,
+        predict_interval,
+        regression_report,
+    )
     from skhouse.models import ANNClassifier, ANNRegressor, LSTMRegressor
     from skhouse.neural import KerasClassifier, KerasRegressor, build_ann, build_lstm
     from skhouse.persistence import load, save
@@ -28,8 +34,10 @@ __all__ = [
     "build_ann",
     "build_lstm",
     "collinearity_report",
+    "explain",
     "forecast",
     "load",
+    "predict_interval",
     "regression_report",
     "save",
 ]

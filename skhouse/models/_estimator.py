@@ -34,6 +34,7 @@ class Schedule:
     weight_decay: float
     keeps_best_epoch: bool = True
     l1: dict[str, float] = field(default_factory=dict)
+    patience: float = math.inf  # It applies only if the number of epochs is automatic.
 
 
 class NetworkEstimator(PlainEstimator):
@@ -107,18 +108,22 @@ class NetworkEstimator(PlainEstimator):
         validation: tuple[Any, ...] | None,
         rng: np.random.Generator,
         loss: Any = member_loss,
+        held_out_loss: Any = None,
         **loss_options: Any,
     ) -> None:
         """Train from the network's weights, and set `network_`, `history_` and `trainer_`."""
         weights, wrapper = neural().train_network(
             network,
-            neural().Objective(loss, loss_options, automatic.weight_decay, automatic.l1),
+            neural().Objective(
+                loss, loss_options, automatic.weight_decay, automatic.l1, held_out_loss
+            ),
             training,
             validation,
             epochs=int(self._or_auto("epochs", automatic.epochs)),
             batch_size=int(self._or_auto("batch_size", automatic.batch_size)),
             learning_rate=float(self._or_auto("learning_rate", automatic.learning_rate)),
             keep_best_epoch=automatic.keeps_best_epoch,
+            patience=automatic.patience if self.epochs == "auto" else math.inf,
             seed=int(rng.integers(2**31)),
             title=type(self).__name__ if self.verbose else None,
         )

@@ -13,7 +13,7 @@ def in_units(values: np.ndarray) -> np.ndarray:
     return np.rint(values / UNIT).clip(-_LIMIT, _LIMIT).astype(np.int16)
 
 
-def in_blocks(n_rows: int, width: int) -> Iterator[slice]:
+def in_blocks(n_rows: int, width: int, least: int = 256) -> Iterator[slice]:
     """Parts of the rows that are cheap to hold as float64."""
-    size = max(_BLOCK_VALUES // width, 256)
+    size = max(_BLOCK_VALUES // max(width, 1), least)
     return (slice(start, start + size) for start in range(0, n_rows, size))

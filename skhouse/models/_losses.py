@@ -7,13 +7,15 @@ from typing import Any
 
 import numpy as np
 
-_LOSSES = ("squared_error", "absolute_error", "quantile")
+LOSSES = ("squared_error", "absolute_error", "quantile")
+# Beyond this, the exponential of an output, or of its gradient, would overflow.
+LOG_LIMIT = 30.0
 
 
-def check_loss(loss: Any, quantile: Any) -> dict[str, Any]:
+def check_loss(loss: Any, quantile: Any, allowed: tuple[str, ...] = LOSSES) -> dict[str, Any]:
     """The options of `row_losses`."""
-    if loss not in _LOSSES:
-        raise ValueError(f"loss must be one of {_LOSSES}; got {loss!r}.")
+    if loss not in allowed:
+        raise ValueError(f"loss must be one of {allowed}; got {loss!r}.")
     if not (isinstance(quantile, Real) and 0 < float(quantile) < 1):
         raise ValueError(f"quantile must be between 0 and 1; got {quantile!r}.")
     return {"kind": loss, "quantile": float(quantile) if loss == "quantile" else 0.5}
@@ -26,6 +28,7 @@ def row_losses(
     kind: str,
     quantile: float = 0.5,
     n_classes: Sequence[int] = (),
+    power: float = 0.0,
 ) -> Any:
     """The mean over the last axis. `n_classes` splits that into each target's logits."""
     if kind == "log_loss":
@@ -36,12 +39,26 @@ def row_losses(
                 -xp.sum(xp.where(is_true, xp.log_softmax(outputs[..., start:stop]), 0.0), -1)
             )
         return sum(losses) / len(losses)
+    if kind == "deviance":
+        return xp.mean(_deviance(xp, targets, xp.clip(outputs, -LOG_LIMIT, LOG_LIMIT), power), -1)
     errors = targets - outputs
     if kind == "squared_error":
         return xp.mean(xp.square(errors), -1)
     if kind == "absolute_error":
         return xp.mean(xp.abs(errors), -1)
     return xp.mean(xp.maximum(quantile * errors, (quantile - 1) * errors), -1)
+
+
+def _deviance(xp: Any, y: Any, log_mean: Any, power: float) -> Any:
+    """The Tweedie deviance: Poisson's at a power of 1, and the gamma distribution's at 2."""
+    log_y = xp.log(xp.maximum(y, 1e-30))
+
+    def integral(exponent: float) -> Any:
+        if not exponent:
+            return log_mean - log_y
+        return (xp.exp(exponent * log_mean) - xp.exp(exponent * log_y)) / exponent
+
+    return 2 * (integral(2 - power) - y * integral(1 - power))
 
 
 def with_folds(targets: np.ndarray, member: Any, *, scoring: bool) -> np.ndarray:
@@ -65,3 +82,10 @@ def member_loss(xp: Any, targets: Any, outputs: Any, loss: Any = row_losses, **o
     shares = xp.cast(sees, outputs.dtype)
     shares /= xp.maximum(xp.sum(shares, 1, keepdims=True), 1.0)
     return xp.sum(loss(xp, targets[:, None, :-1], outputs, **options) * shares, 1)
+
+
+def held_out_loss(xp: Any, targets: Any, outputs: Any, **options: Any) -> tuple[Any, Any]:
+    """Each training row's loss under the member that holds it out, and whether one does."""
+    is_own = xp.cast(targets[:, -1:] == np.arange(outputs.shape[1], dtype=np.float32), "float32")
+    losses = row_losses(xp, targets[:, None, :-1], outputs, **options)
+    return xp.sum(losses * is_own, 1), xp.sum(is_own, 1)

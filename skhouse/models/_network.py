@@ -10,7 +10,7 @@ from types import SimpleNamespace
 from typing import Any, TypedDict
 
 import numpy as np
-from scipy.special import expit
+from scipy.special import expit, log_softmax
 
 Weights = dict[str, np.ndarray]
 
@@ -43,6 +43,7 @@ NUMPY = SimpleNamespace(
     **{name: value for name, value in vars(np).items() if name[0] != "_"},
     relu=lambda x: np.maximum(x, 0),
     stop_gradient=lambda x: x,
+    log_softmax=lambda x: log_softmax(x, axis=-1),
     lstm=_lstm,
 )
 

@@ -98,6 +98,8 @@ class Objective:
     options: dict[str, Any]
     weight_decay: float  # On the weights with "kernel" in their name.
     l1: dict[str, float]
+    # Like `loss`, but it also says which rows count. Its mean while training is the "val_loss".
+    held_out_loss: Callable[..., Any] | None = None
 
 
 class _ArrayLoss(keras.Loss):
@@ -109,6 +111,27 @@ class _ArrayLoss(keras.Loss):
 
     def call(self, y_true: Any, y_pred: Any) -> Any:
         return self.objective.loss(_XP, y_true, y_pred, **self.objective.options)
+
+
+class _HeldOutLoss(keras.metrics.Mean):
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__("val_loss", "float32")
+        self.function = function
+
+    def update_state(self, y_true: Any, y_pred: Any, sample_weight: Any = None) -> None:
+        losses, counts = self.function(_XP, y_true, y_pred)
+        super().update_state(losses, counts * sample_weight)
+
+
+def _whole_batches(data: tuple[Any, ...], batch_size: int) -> tuple[Any, ...]:
+    """Fill the last batch with rows that weigh nothing, since a short one needs its own trace."""
+    x, y, weights = data
+    weights = np.ones(len(x), np.float32) if weights is None else weights
+    if not (n_spare := -len(x) % batch_size):
+        return x, y, weights
+    x, y = (np.concatenate([array, array[:1].repeat(n_spare, 0)]) for array in (x, y))
+    # The wrapper would drop a row of weight 0.
+    return x, y, np.pad(weights * (len(x) / len(weights)), (0, n_spare), constant_values=1e-20)
 
 
 # Building and tracing a model take longer than a small fit, so each is used again.
@@ -123,7 +146,9 @@ def _take_model(key: str, network: Mapping[str, Any], objective: Objective) -> k
     model = to_keras(network, tuple(objective.l1))
     optimizer = keras.optimizers.AdamW(_WarmCosine(), objective.weight_decay, beta_2=0.95)
     optimizer.exclude_from_weight_decay([w for w in model.weights if "kernel" not in w.name])
-    model.compile(optimizer, _ArrayLoss(objective), auto_scale_loss=False)
+    held_out = objective.held_out_loss
+    metrics = held_out and [_HeldOutLoss(partial(held_out, **objective.options))]
+    model.compile(optimizer, _ArrayLoss(objective), weighted_metrics=metrics, auto_scale_loss=False)
     return model
 
 
@@ -137,13 +162,14 @@ def train_network(
     batch_size: int,
     learning_rate: float,
     keep_best_epoch: bool,
+    patience: float,
     seed: int,
     title: str | None,
 ) -> tuple[Weights, KerasRegressor]:
     """Train from the network's weights with AdamW. A `title` asks for a progress bar."""
     shapes = {name: weight.shape for name, weight in network["weights"].items()}
     structure = {**network, "weights": shapes}, {**vars(objective), "l1": list(objective.l1)}
-    key = repr(structure)
+    key, training = repr(structure), _whole_batches(training, batch_size)
 
     def build() -> keras.Model:
         model = _take_model(key, network, objective)
@@ -151,7 +177,7 @@ def train_network(
         model.layers[-1].l1.assign(list(objective.l1.values()))
         for variable in model.optimizer.variables:
             variable.assign(np.zeros(variable.shape, variable.dtype))
-        n_steps = epochs * math.ceil(len(training[0]) / batch_size)
+        n_steps = epochs * len(training[0]) // batch_size
         model.optimizer._learning_rate.peak_and_steps.assign([learning_rate, n_steps])
         return model
 
@@ -164,7 +190,9 @@ def train_network(
         verbose=0,
     )
     with ExitStack() as stack:
-        callbacks: list[Any] = [RaiseOnDivergence(), *[KeepBestEpoch()] * keep_best_epoch]
+        callbacks: list[Any] = [RaiseOnDivergence()]
+        if keep_best_epoch:
+            callbacks.append(KeepBestEpoch(objective.held_out_loss is not None, patience))
         if title:
             callbacks.append(ProgressBar(title, epochs))
             stack.enter_context(callbacks[-1].bar)

@@ -5,6 +5,7 @@ import sys
 from typing import Any
 
 import keras
+import numpy as np
 from tqdm import tqdm
 
 # The targets are standardised, so a loss like this is no slow start.
@@ -24,18 +25,31 @@ class RaiseOnDivergence(keras.callbacks.Callback):
 
 
 class KeepBestEpoch(keras.callbacks.Callback):
-    """End on the weights with the lowest validation loss."""
+    """End on the weights with the lowest validation loss, `patience` epochs after those at most.
+
+    With `average`, end on the mean of the weights from that epoch to twice as late. That suits the
+    loss of single members, which is lowest well before their ensemble's.
+    """
+
+    def __init__(self, average: bool = False, patience: float = math.inf) -> None:
+        super().__init__()
+        self.average, self.patience = average, patience
 
     def on_train_begin(self, logs: Any = None) -> None:
-        self._lowest, self._weights = math.inf, None
+        self._lowest, self._last, self._count, self._sums = math.inf, math.inf, 0, []
 
     def on_epoch_end(self, epoch: int, logs: Any = None) -> None:
         if logs.get("val_loss", math.inf) < self._lowest:
-            self._lowest, self._weights = logs["val_loss"], self.model.get_weights()
+            self._lowest, self._count, self._sums = logs["val_loss"], 1, self.model.get_weights()
+            self._last = 2 * epoch + 1 if self.average else epoch
+        elif self._sums and epoch <= self._last:
+            self._count += 1
+            self._sums = list(map(np.add, self._sums, self.model.get_weights()))
+        self.model.stop_training |= epoch >= self._last + self.patience
 
     def on_train_end(self, logs: Any = None) -> None:
-        if self._weights is not None:
-            self.model.set_weights(self._weights)
+        if self._sums:
+            self.model.set_weights([total / self._count for total in self._sums])
 
 
 class ProgressBar(keras.callbacks.Callback):

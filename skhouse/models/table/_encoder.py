@@ -13,7 +13,7 @@ from skhouse._data import Column
 from skhouse._limits import require_memory
 from skhouse.models._fixed_point import in_blocks, in_units
 from skhouse.models.table._categories import N_FOLDS, level_means
-from skhouse.models.table._warps import fit_warps
+from skhouse.models.table._warps import find_splits, fit_warp
 
 _SAMPLE_ROWS = 2**15
 _MAX_INDICATORS = 32
@@ -84,12 +84,36 @@ def _unwarped(encoder: Encoder, numbers: np.ndarray, codes: list[np.ndarray]) ->
     return np.concatenate([scaled, flags], axis=1)
 
 
-def _fit_scaling(numbers: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def source_columns(encoder: Encoder) -> np.ndarray:
+    """For each encoded column, the position of the table's column that it comes from, or -1."""
+    kinds, means = np.array(encoder["kinds"]), encoder["means"]
+    counts, categories = np.where(kinds == "date", 4, 1), np.flatnonzero(kinds == "category")
+    counts[categories] = [found.shape[-1] for found in means]
+    of_numbers = np.repeat(np.arange(len(kinds)), counts)
+    scaled, flags = of_numbers[encoder["order"]], np.full(_n_flags(encoder), -1)
+    used = [*of_numbers[encoder["flagged"]], *np.repeat(categories, encoder["n_indicators"])]
+    flags[: len(used)] = used
+    return np.concatenate([scaled[: len(encoder["warps"])], scaled, flags])
+
+
+def _sample_rows(values: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Random rows, with each column's extremes and a missing value, however rare those are."""
+    if len(values) <= _SAMPLE_ROWS:
+        return np.arange(len(values))
+    rare = []
+    for column in map(np.ascontiguousarray, values.T):
+        marks = column == np.fmin.reduce(column), column == np.fmax.reduce(column), np.isnan(column)
+        rare += [mark.argmax() for mark in marks]
+    return np.union1d(rng.choice(len(values), _SAMPLE_ROWS, replace=False), rare)
+
+
+def _fit_scaling(numbers: np.ndarray, typical: np.ndarray) -> tuple[np.ndarray, ...]:
     """The median, the inverse of a robust spread, and whether a column has over two values."""
     if not numbers.size:
         return np.zeros(0), np.zeros(0), np.zeros(0, bool)
-    quantiles = pd.DataFrame(numbers).quantile([0, 0.25, 0.5, 0.75, 1]).fillna(0).to_numpy()
-    low, lower, centre, upper, high = quantiles
+    low, high = np.nan_to_num([np.fmin.reduce(numbers), np.fmax.reduce(numbers)])
+    quartiles = pd.DataFrame(numbers[typical]).quantile([0.25, 0.5, 0.75]).to_numpy()
+    lower, centre, upper = np.where(np.isnan(quartiles), low, quartiles)
     # Under a crowd of nearly equal values, the others would all be clipped.
     spread = np.where(upper - lower > 1e-6 * (high - low), upper - lower, (high - low) / 2)
     factor = np.divide(1, spread, out=np.zeros_like(spread), where=spread > 1e-200)
@@ -97,25 +121,44 @@ def _fit_scaling(numbers: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarra
 
 
 def fit_encoder(
-    values: np.ndarray, columns: list[Column], targets: np.ndarray, rng: np.random.Generator
+    values: np.ndarray,
+    columns: list[Column],
+    targets: np.ndarray,
+    weights: np.ndarray,
+    places: np.ndarray,
+    rng: np.random.Generator,
 ) -> tuple[Encoder, np.ndarray]:
-    """The encoder, and the training rows encoded so that none sees its own target in a mean."""
+    """The encoder, and the training rows encoded so that none sees its group's target in a mean.
+
+    `places` are from `shuffled_places`, and `weights` have a mean of 1.
+    """
     encoder = Encoder(kinds=[column["kind"] for column in columns], n_indicators=[], means=[])
-    folds = rng.integers(N_FOLDS, size=len(values), dtype=np.int8)
+    folds = (places * N_FOLDS).astype(np.int8)
     for column, cells in zip(columns, values.T, strict=True):
         if column["kind"] == "category":
             found, n_levels = cells.astype(int), len(column["levels"])
             is_common = np.bincount(found)[:n_levels] >= _MIN_ROWS_FOR_INDICATOR
-            encoder["means"].append(means := level_means(found, n_levels, targets, folds))
+            encoder["means"].append(means := level_means(found, n_levels, targets, weights, folds))
             count = min(int(is_common.sum()), _MAX_INDICATORS) if means.size else n_levels
             encoder["n_indicators"].append(count)
-    sample = np.sort(rng.choice(len(values), min(len(values), _SAMPLE_ROWS), replace=False))
+    sample = _sample_rows(values, rng)
     numbers, codes = _expand(encoder, values[sample], folds[sample])
-    encoder["centre"], encoder["factor"], is_rich = _fit_scaling(numbers)
-    is_seen, encoder["order"] = ~np.isnan(numbers), np.argsort(~is_rich, kind="stable")
+    # Each row of the sample, as often as its weight says.
+    totals = weights[sample].cumsum() / weights[sample].mean()
+    typical = np.searchsorted(totals, np.arange(len(sample)) + 0.5)
+    encoder["centre"], encoder["factor"], is_rich = _fit_scaling(numbers, typical)
+    is_seen, encoder["order"] = ~np.isnan(numbers), np.arange(len(is_rich))
     encoder["flagged"] = np.flatnonzero(~is_seen.all(0) & is_seen.any(0))
     inputs = _unwarped(encoder, numbers, codes)
-    encoder["warps"] = fit_warps(inputs, is_seen[:, is_rich], targets[sample], rng)
+    rows_per_group = len(sample) / len(np.unique(places[sample]))
+    splits = find_splits(inputs, targets[sample], weights[sample], rows_per_group, rng)
+    gains = np.bincount(splits[0].astype(int), splits[2], inputs.shape[1])
+    is_rich = is_rich & is_seen[typical].any(0)
+    encoder["order"] = order = np.lexsort((-gains[: len(is_rich)], ~is_rich))
+    encoder["warps"] = [
+        fit_warp(inputs[typical[is_seen[typical, i]], i], splits[:, splits[0] == i], gains.max())
+        for i in order[: is_rich.sum()]
+    ]
     encoded = encode(encoder, values, folds)
     encoder["means"] = [means[-1:].copy() for means in encoder["means"]]
     return encoder, encoded

@@ -1,4 +1,4 @@
-"""How the dense estimators read a table, hold rows out, and choose how long to train."""
+"""How the table estimators read a table, hold rows out, and choose how long to train."""
 
 import math
 from dataclasses import dataclass
@@ -9,7 +9,7 @@ from sklearn.utils import Tags, check_consistent_length
 from sklearn.utils.validation import check_is_fitted
 
 from skhouse._base import check_columns
-from skhouse._data import as_table, read_columns, settle_columns
+from skhouse._data import as_table, read_columns, settle_columns, warn_if_leaked
 from skhouse.models._estimator import (
     MIN_ROWS_TO_HOLD_OUT,
     NetworkEstimator,
@@ -17,25 +17,33 @@ from skhouse.models._estimator import (
     neural,
     rows_that_count,
 )
-from skhouse.models._losses import with_folds
+from skhouse.models._losses import held_out_loss, with_folds
 from skhouse.models._members import SCALE_SPEED, initial_members
-from skhouse.models._network import Network, run_network
-from skhouse.models.table._encoder import encode, fit_encoder
+from skhouse.models._network import Network, Weights, run_network
+from skhouse.models.table._encoder import encode, fit_encoder, source_columns
+from skhouse.models.table._folds import find_copies, read_groups, shuffled_places
+from skhouse.models.table._held_out import HeldOut, permutation_importances
+from skhouse.models.table._linear import fit_skip
 
-_MAX_HELD_OUT = 4096
+_MOST_HELD_OUT_BY_ONE = 1000
+_MOST_HELD_OUT_KEPT = 8192
+_MOST_EMBEDDED = 12
 
 
 @dataclass
-class HeldOut:
-    """Rows to score on, each with the member that has not seen it. Past the last: none has."""
+class Rows:
+    """The training rows. Their weights are above 0, with a mean of 1."""
 
-    encoded: np.ndarray
-    targets: np.ndarray
-    weights: np.ndarray | None
-    members: np.ndarray
+    table: Any
+    y: np.ndarray
+    weights: np.ndarray
+    groups: np.ndarray | None
 
-    def for_keras(self) -> tuple[Any, ...]:
-        return self.encoded, with_folds(self.targets, self.members, scoring=True), self.weights
+    def weighted(self, weights: Any) -> "Rows":
+        """The rows that count under other weights."""
+        table, kept, weights = rows_that_count(self.table, np.arange(len(self.y)), weights)
+        groups = None if self.groups is None else self.groups[kept]
+        return Rows(table, self.y[kept], np.ones(len(kept)) if weights is None else weights, groups)
 
 
 def _schedule(n_rows: int) -> Schedule:
@@ -46,67 +54,115 @@ def _schedule(n_rows: int) -> Schedule:
     return Schedule(min(max(round(20 * math.sqrt(50_000 / n_rows)), 3), 20), 256, 0.01, 0.1)
 
 
+def _sparsity_penalty(weights: Weights, n_columns: int, n_groups: int) -> dict[str, float]:
+    """The L1 penalty on the inputs' scales. A short, wide table needs much more of it."""
+    l1 = (
+        (0.1 + 0.5 * n_columns / n_groups)
+        / math.sqrt(n_groups)
+        * SCALE_SPEED
+        / len(weights["scale"])
+    )
+    return {"scale": l1} | ({"height": 2 * l1} if "height" in weights else {})
+
+
 class TableNetwork(NetworkEstimator):
     """The base of `ANNRegressor` and `ANNClassifier`."""
 
     hidden_units: Any
+    categorical_features: Any
+
+    @property
+    def column_kinds_(self) -> dict[Any, str]:
+        """For each column's name, or position: "number", "date" or "category"."""
+        check_is_fitted(self)
+        names = getattr(self, "feature_names_in_", range(self.n_features_in_))
+        return dict(zip(names, self.encoder_["kinds"], strict=True))
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.categorical = tags.input_tags.string = True
         return tags
 
-    def _read_table(self, X: Any, *, reset: bool = False) -> Any:
-        table = as_table(X)
-        check_columns(self, table, reset=reset)
-        return table
+    def _read_training_rows(self, X: Any, y: np.ndarray, weights: Any, groups: Any) -> Rows:
+        check_columns(self, table := as_table(X), reset=True)
+        groups = None if groups is None else read_groups(groups, len(y))
+        rows = Rows(table, y, np.ones(len(y)), groups).weighted(weights)
+        warn_if_leaked(rows.table, rows.y)
+        return rows
 
     def _encode_rows(self, X: Any) -> np.ndarray:
-        return encode(self.encoder_, read_columns(self._read_table(X), self.columns_))
+        if not hasattr(self, "encoder_"):
+            check_is_fitted(self)
+        check_columns(self, table := as_table(X, self), reset=False)
+        return encode(self.encoder_, read_columns(table, self.columns_))
 
-    def _read_training_rows(self, X: Any, y: np.ndarray, weights: Any) -> tuple[Any, Any, Any]:
-        return rows_that_count(self._read_table(X, reset=True), y, weights)
+    def _outputs(self, encoded: np.ndarray) -> np.ndarray:
+        return run_network(self.network_, encoded).mean(1, float)
 
     def _fit_table(
         self,
-        training: tuple[Any, np.ndarray, np.ndarray | None],
-        validation: tuple[Any, Any],
+        rows: Rows,
+        targets: np.ndarray,
         guides: np.ndarray,
+        validation: tuple[Any, Any],
         loss: dict[str, Any],
         rng: np.random.Generator,
     ) -> HeldOut | None:
-        """Train on (table, targets, weights). `guides` are the targets as numbers to average."""
-        (table, targets, weights), (X_val, y_val) = training, validation
+        """Train, and return held-out rows. `guides` are the targets as numbers to average."""
         hidden_units = neural().layer_sizes(self.hidden_units, "hidden_units", allow_none=True)
-        n_rows, n_members = len(targets), int(self._or_auto("n_members", 8))
-        self.columns_ = settle_columns(table)
+        (X_val, y_val), n_members = validation, int(self._or_auto("n_members", 8))
+        self.columns_ = settle_columns(rows.table, self.categorical_features)
+        values = read_columns(rows.table, self.columns_)
+        groups = find_copies(values, targets) if rows.groups is None else rows.groups
+        places = shuffled_places(groups, rng)
         self.encoder_, encoded = fit_encoder(
-            read_columns(table, self.columns_), self.columns_, guides, rng
+            values, self.columns_, guides, rows.weights, places, rng
         )
-        unseen_by, held_out = np.full(n_rows, n_members, np.float32), None
-        fraction = self._or_auto("validation_fraction", 0.1)
+        training = HeldOut(encoded, targets, rows.weights, np.full(len(targets), n_members))
+        fraction = self._or_auto(
+            "validation_fraction", min(0.1, _MOST_HELD_OUT_BY_ONE / len(targets))
+        )
+        held_out = scored = None
         if X_val is not None:
-            encoded_val = self._encode_rows(X_val)
-            check_consistent_length(encoded_val, y_val)
-            held_out = HeldOut(encoded_val, y_val, None, np.full(len(y_val), n_members))
-        elif fraction and n_rows >= MIN_ROWS_TO_HOLD_OUT:
-            n_each = max(int(fraction * n_rows), 1)
-            rows = rng.choice(n_rows, min(n_each * n_members, n_rows, _MAX_HELD_OUT), replace=False)
-            unseen_by[rows] = members = np.arange(len(rows)) % n_members
-            held_weights = None if weights is None else weights[rows]
-            held_out = HeldOut(encoded[rows], targets[rows], held_weights, members)
+            check_consistent_length(encoded_val := self._encode_rows(X_val), y_val)
+            held_out = HeldOut(
+                encoded_val, y_val, np.ones(len(y_val)), np.full(len(y_val), n_members)
+            )
+            scored = encoded_val, with_folds(y_val, n_members, scoring=True)
+        elif fraction and len(targets) >= MIN_ROWS_TO_HOLD_OUT:
+            if not places.any():
+                raise ValueError(
+                    "Holding rows out needs at least 2 groups, but all rows are in one. Leave "
+                    "groups out, or pass validation_fraction=0."
+                )
+            training.members = np.minimum(places / min(fraction, 1 / n_members), n_members).astype(
+                int
+            )
+            held_out = training.take(training.members < n_members)
+
         sizes = encoded.shape[1], *hidden_units, sum(loss.get("n_classes", [targets.shape[1]]))
-        start = initial_members(rng, n_members, sizes, len(self.encoder_["warps"]))
+        n_embedded = min(len(self.encoder_["warps"]), _MOST_EMBEDDED)
+        start = initial_members(rng, n_members, sizes, n_embedded)
         network = Network(
             function="skhouse.models.table:network", width=sizes[0], options={}, weights=start
         )
-        schedule, l1 = _schedule(n_rows), 0.05 / math.sqrt(n_rows) * SCALE_SPEED / n_members
-        schedule.l1 = {"scale": l1} | ({"height": 2 * l1} if "height" in start else {})
-        scored = held_out.for_keras() if held_out else None
-        learned = encoded, with_folds(targets, unseen_by, scoring=False), weights
-        self._train(network, schedule, learned, scored, rng, **loss)
-        return held_out
+        schedule, n_groups = _schedule(len(targets)), len(np.unique(places))
+        schedule.l1 = _sparsity_penalty(start, values.shape[1], n_groups)
+        learned = encoded, with_folds(targets, training.members, scoring=False), rows.weights
+        running = held_out_loss if held_out and not scored else None
+        self._train(network, schedule, learned, scored, rng, held_out_loss=running, **loss)
+        if loss["kind"] not in ("absolute_error", "quantile"):
+            outputs, trained = self._outputs(encoded), self.network_["weights"]
+            kernel, bias = fit_skip(
+                encoded, targets, outputs, rows.weights, len(targets) / n_groups, loss
+            )
+            if kernel.any():
+                trained[f"bias{len(hidden_units)}"] += bias
+                trained["skip"] = np.tile(kernel.astype(np.float32), (n_members, 1, 1))
 
-    def _mean_outputs(self, X: Any) -> np.ndarray:
-        check_is_fitted(self)
-        return run_network(self.network_, self._encode_rows(X)).mean(1, float)
+        judged = held_out or training
+        judged = judged.take(rng.permutation(len(judged.members))[:_MOST_HELD_OUT_KEPT])
+        self.feature_importances_ = permutation_importances(
+            self.network_, judged, source_columns(self.encoder_), values.shape[1], loss
+        )
+        return held_out and judged

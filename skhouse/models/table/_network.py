@@ -9,4 +9,8 @@ from skhouse.models._network import Weights
 
 def network(xp: Any, weights: Weights, x: Any) -> Any:
     """Each member's outputs for the encoder's rows."""
-    return members(xp, weights, x * UNIT)
+    x = x * UNIT
+    outputs = members(xp, weights, x)
+    if "skip" in weights:
+        outputs = outputs + xp.transpose(xp.matmul(x[None], weights["skip"]), (1, 0, 2))
+    return outputs

@@ -6,8 +6,15 @@ from skhouse.persistence.migrations._members import fitted_network, member_weigh
 
 
 def upgrade(state: dict[str, Any]) -> dict[str, Any]:
+    state["categorical_features"] = "from_dtype"
+    if "class_weight" not in state:
+        state["power"] = 1.5
     if "wrapper_" not in state:
         return state
+    if "sharpness_" in state:
+        state["temperature_"], state["is_one_hot_"] = 1 / state.pop("sharpness_"), False
+    else:
+        state["log_link_"] = False
     wrapper, encoder = state.pop("wrapper_"), state["encoder_"]
     categories = encoder.pop("categories")
     levels = (category["levels"] for category in categories)
