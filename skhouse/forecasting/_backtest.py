@@ -1,6 +1,7 @@
 """Out-of-fold predictions that never see their own future."""
 
 from collections.abc import Mapping
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -12,10 +13,10 @@ from skhouse._data import as_table, numeric_targets, take_rows
 from skhouse._levels import read_levels
 from skhouse._limits import require_memory
 from skhouse.forecasting._fold_forecasts import Plan, predict_fold
-from skhouse.forecasting._folds import Fold, folds_at, make_folds
+from skhouse.forecasting._folds import Fold, align_folds, folds_at, make_folds
 from skhouse.forecasting._frames import make_result, with_times
 from skhouse.forecasting._parts import Parts, check_steps, split_model
-from skhouse.series import check_count, find_labels, label_name, read_series, settle_times
+from skhouse.series import check_count, find_labels, fit_axis, label_name, read_series, settle_times
 
 _BYTES_PER_RESULT_ROW = 200
 _BEYOND_ANY_FOLD = 2**62
@@ -47,7 +48,8 @@ def backtest(
     y : array-like of shape (n_samples,)
         Rows where it is NaN are context only: they are neither fitted nor scored.
     cv : int, splitter or iterable of splits, default=5
-        Applied to the distinct times. An integer is the folds of a ``TimeSeriesSplit``.
+        Applied to the distinct times. An integer is the folds of a ``TimeSeriesSplit``, moved
+        to the data's last hour or weekday if `stride` is whole seasons.
     steps : int, optional
         Score `forecast` this far from successive origins. By default a `Forecaster` goes as far as
         it can, and a pipeline predicts each row from the true values `horizon` steps before it,
@@ -104,10 +106,13 @@ def backtest(
         params = _cut_params(params, len(X), order)
     has_y = ~np.isnan(target)
     folds = make_folds(times, has_y, cv) if origins is None else folds_at(times, has_y, origins, cv)
+    if steps and origins is None and isinstance(cv, Integral | None):
+        axis = fit_axis(times, read_series(X, labels)[0], parts.windower.freq)
+        folds = align_folds(folds, times, axis, stride)
     repeats = 1 if steps is None else min(-(-steps // stride), len(X))
     n_bytes = _BYTES_PER_RESULT_ROW * repeats * sum(len(fold.test) for fold in folds)
     require_memory(n_bytes, "The backtest's result", "Raise stride, or ask for fewer steps.")
-    plan = Plan(steps, stride, times[[max(fold.test[-1] for fold in folds)]], levels)
+    plan = Plan(steps, stride, levels)
     scored = Parallel(n_jobs=n_jobs)(
         delayed(_run_fold)(model, X, target, params, fold, plan) for fold in folds
     )

@@ -27,7 +27,6 @@ class Plan(NamedTuple):
 
     steps: int | None
     stride: int
-    last_time: pd.Index
     levels: dict[float, str]
 
 
@@ -108,7 +107,8 @@ def _pair(panel: Panel, fold: Fold, plan: Plan) -> Pairs:
     added = np.flatnonzero((rows.steps[:n_added] > start) & (rows.steps[:n_added] <= stop))
     test = np.concatenate([added, test[~rows.closed[test]]])
     if fold.origins is None:
-        chosen = _spaced_origins(panel, plan, start, np.unique(rows.steps[test]), steps)
+        anchor = start if fold.anchor is None else panel.layout.axis.locate(fold.anchor)[0][0]
+        chosen = _spaced_origins(start, anchor, plan.stride, np.unique(rows.steps[test]), steps)
     else:
         chosen = np.unique((rows.steps - rows.closed)[n_added + fold.origins])
     nearest = np.searchsorted(chosen, rows.steps[test])
@@ -125,21 +125,12 @@ def _pair(panel: Panel, fold: Fold, plan: Plan) -> Pairs:
 
 
 def _spaced_origins(
-    panel: Panel, plan: Plan, start: int, tested: np.ndarray, steps: int
+    start: int, anchor: int, stride: int, tested: np.ndarray, steps: int
 ) -> np.ndarray:
-    """The fold's start, and the steps `stride` apart after it that reach a tested one.
-
-    Whole seasons apart, they all fall on one hour or weekday. That is then the one at which the
-    data ends, since the forecast to be calibrated starts there.
-    """
-    anchor, seasons = start, panel.layout.seasons
-    if seasons and plan.stride % seasons[0] == 0:
-        anchor = int(panel.layout.axis.locate(plan.last_time)[0][0])
-    latest = np.unique((tested - 1 - anchor) // plan.stride)
-    counts = np.diff(latest, prepend=(start - anchor) // plan.stride).clip(
-        0, -(-steps // plan.stride)
-    )
-    return np.append(start, anchor + plan.stride * ranges(latest - counts + 1, counts))
+    """The fold's start, and later steps, whole strides from `anchor`, that reach a tested one."""
+    latest = np.unique((tested - 1 - anchor) // stride)
+    counts = np.diff(latest, prepend=(start - anchor) // stride).clip(0, -(-steps // stride))
+    return np.append(start, anchor + stride * ranges(latest - counts + 1, counts))
 
 
 def _served(parts: Parts, observed: Observed, pairs: Pairs, reach: int) -> Pairs:

@@ -1,5 +1,6 @@
 """Cut timed rows into folds, between distinct times."""
 
+from itertools import pairwise
 from numbers import Integral
 from typing import Any, NamedTuple
 
@@ -8,7 +9,7 @@ import pandas as pd
 from sklearn.model_selection import TimeSeriesSplit, check_cv
 
 from skhouse._data import as_list
-from skhouse.series import check_count
+from skhouse.series import TimeAxis, check_count
 
 
 class Fold(NamedTuple):
@@ -19,6 +20,8 @@ class Fold(NamedTuple):
     end: int
     # The last row at each chosen origin.
     origins: np.ndarray | None = None
+    # A time from which the origins are spaced, in place of the fold's start.
+    anchor: pd.Index | None = None
 
 
 def make_folds(times: pd.Index, has_y: np.ndarray, cv: Any) -> list[Fold]:
@@ -45,10 +48,33 @@ def make_folds(times: pd.Index, has_y: np.ndarray, cv: Any) -> list[Fold]:
                 f"A fold must train on earlier times than it tests, but one trains up to "
                 f"{times[train[-1]]} and tests from {times[test[0]]}. Use TimeSeriesSplit."
             )
-        folds.append(Fold(train, test, int(times.searchsorted(times[test[-1]], side="right"))))
+        folds.append(Fold(train, test, _end(times, test[-1])))
     if not folds:
         raise ValueError(f"cv must give at least one fold, but {cv!r} gave none. Use an integer.")
     return folds
+
+
+def align_folds(folds: list[Fold], times: pd.Index, axis: TimeAxis, stride: int) -> list[Fold]:
+    """Space the origins of expanding folds from the last time, if they are whole seasons apart.
+
+    They then all fall on one hour or weekday, and it should be the one from which the next forecast
+    starts. Each fold but the first begins at such an origin, so that few forecasts are cut short.
+    """
+    if not axis.seasons or stride % axis.seasons[0]:
+        return folds
+    rows = np.concatenate([folds[-1].train, folds[-1].test])
+    steps = axis.locate(times[rows])[0]
+    left = steps[-1] + 1 - steps[[len(fold.train) for fold in folds[1:]]]
+    starts = np.searchsorted(steps, steps[-1] + 1 - left // stride * stride)
+    cuts = np.unique([len(folds[0].train), *starts, len(rows)])
+    return [
+        Fold(rows[:start], rows[start:stop], _end(times, rows[stop - 1]), anchor=times[rows[-1:]])
+        for start, stop in pairwise(cuts)
+    ]
+
+
+def _end(times: pd.Index, last_row: int) -> int:
+    return int(times.searchsorted(times[last_row], side="right"))
 
 
 def folds_at(times: pd.Index, has_y: np.ndarray, origins: Any, cv: Any) -> list[Fold]:

@@ -3,16 +3,15 @@
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from skhouse._levels import errors_needed
 from skhouse.forecasting._calibration import Errors
 from skhouse.forecasting._serving import Problem
 
-_ENOUGH_ERRORS = 30
-# The gain in log likelihood from which errors count as proportional to the prediction.
-_CLEARLY_BETTER = 3
-# How far errors must depart from steady growth with the step to show that they follow the season.
-_UNSTEADY = 1.5
+_ENOUGH_ERRORS = 10
+_LEVEL_SPREAD = 0.1
+_SEASONAL_SHARE = 0.1
 
 
 def too_few_errors(errors: Errors, names: list[str], steps: int, level: float) -> Problem:
@@ -42,57 +41,57 @@ def conformal_bounds(errors: Errors, predicted: np.ndarray, levels: list[float])
 
 
 def _is_proportional(errors: Errors, sizes: np.ndarray, predicted: np.ndarray) -> np.ndarray:
-    """Whether each series' errors grow with its level, judged by their Laplace likelihood."""
+    """Whether to take a series' errors as shares of its level.
 
-    def total(values: Any) -> np.ndarray:
-        return np.bincount(errors.series, values, minlength=len(predicted))
+    That is the usual case where a positive level varies, so only their likelihood can rule it out.
+    """
+    counts = np.bincount(errors.series, minlength=len(predicted))
+
+    def mean(values: np.ndarray) -> np.ndarray:
+        return np.bincount(errors.series, values, len(predicted)) / counts
 
     with np.errstate(divide="ignore", invalid="ignore"):  # NaN where the level is not positive.
-        gain = np.log(total(sizes) / total(sizes / errors.predicted))
-        gain -= total(np.log(errors.predicted)) / total(None)
-    # The errors from one origin count as one.
-    return (gain * total(None) / predicted.shape[1] > _CLEARLY_BETTER) & (predicted > 0).all(axis=1)
+        logs = np.log(errors.predicted)
+        varies = mean(logs**2) - mean(logs) ** 2 > _LEVEL_SPREAD**2
+        # Of a Laplace distribution, with the errors from one origin counting as one.
+        gain = np.log(mean(sizes) / mean(sizes / errors.predicted)) - mean(logs)
+        gain *= counts / predicted.shape[1]
+    return varies & (gain > -1) & (predicted > 0).all(axis=1)
 
 
 def _half_widths(errors: Errors, sizes: np.ndarray, shape: Any, level: float) -> np.ndarray:
-    """Errors depend on the hour, so those count most whose origins had the forecast's own."""
+    """In a seasonal series errors depend on the hour, so origins at the forecast's own count."""
     (n_series, steps), season = shape, errors.season
     cells = errors.series * steps + errors.step - 1
-    distance = np.minimum(errors.offset, season - errors.offset)
-    counts = np.bincount(cells, minlength=n_series * steps)
-    enough = counts.clip(max=max(_ENOUGH_ERRORS, errors_needed(level)))
-    near = distance <= _ranked(distance, cells, enough)[cells]
-    widths = _quantiles(sizes[near], cells[near], n_series * steps, level).reshape(shape)
-    elsewhere = np.bincount(errors.series, distance == 0, minlength=n_series) == 0
-    if not (elsewhere.any() and _follows_season(errors, sizes)):
-        return widths
-    # No origin had that hour, but other steps fell on the hours of these.
     hours = errors.series * season + (errors.offset + errors.step) % season
+    enough = max(_ENOUGH_ERRORS, errors_needed(level))
+    counts = np.bincount(cells[errors.offset == 0], minlength=n_series * steps).reshape(shape)
+    is_seasonal, has_own = _is_seasonal(errors, hours, n_series), counts.min(axis=1) >= enough
+    used = (errors.offset == 0) | ~(is_seasonal & has_own)[errors.series]
+    widths = _quantiles(sizes[used], cells[used], n_series * steps, level).reshape(shape)
+    # Without such origins, other steps still fell on the same hours.
     by_hour = _quantiles(sizes, hours, n_series * season, level).reshape(n_series, season)
     by_hour = by_hour[:, np.arange(1, steps + 1) % season]
-    return np.where(elsewhere[:, None], np.fmax(widths, by_hour), widths)
+    is_elsewhere = ~has_own & (np.bincount(errors.series, errors.offset, n_series) > 0)
+    return np.maximum(widths, np.nan_to_num(by_hour) * (is_seasonal & is_elsewhere)[:, None])
 
 
-def _follows_season(errors: Errors, sizes: np.ndarray) -> bool:
-    """Whether errors fall from step to step, or rise faster than the step itself."""
-    totals = np.bincount(errors.series, sizes)[errors.series]
-    shares = np.divide(sizes, totals, out=np.zeros_like(sizes), where=totals > 0)
-    by_step = np.bincount(errors.step, shares)[1:] / np.bincount(errors.step)[1:].clip(1)
-    per_step = by_step / np.arange(1, len(by_step) + 1)
-    falls = np.maximum.accumulate(by_step) > _UNSTEADY * by_step
-    return bool((falls | (per_step > _UNSTEADY * np.minimum.accumulate(per_step))).any())
+def _is_seasonal(errors: Errors, hours: np.ndarray, n_series: int) -> np.ndarray:
+    """Whether the hour explains a clear share of each series' variance."""
+    actual = pd.Series(errors.actual)
+    by_hour, by_series = actual.groupby(hours), actual.groupby(errors.series)
+    variances = by_hour.var()
+    within = variances.groupby(variances.index // errors.season).mean()
+    by_chance = 3 * np.sqrt(2 * errors.season) / by_series.size()
+    is_seasonal = within < (1 - _SEASONAL_SHARE - by_chance) * by_series.var()
+    return is_seasonal.reindex(range(n_series), fill_value=False).to_numpy()
 
 
 def _quantiles(values: np.ndarray, cells: np.ndarray, n_cells: int, level: float) -> np.ndarray:
+    """The conformal quantile of each cell's values; NaN where it has too few."""
+    counts = np.bincount(cells, minlength=n_cells)
     # One more than the count: the error to come is ranked among the others too.
-    ranks = np.ceil((np.bincount(cells, minlength=n_cells) + 1) * level - 1e-9)
-    return _ranked(values, cells, ranks.astype(int).clip(1))
-
-
-def _ranked(values: np.ndarray, cells: np.ndarray, ranks: np.ndarray) -> np.ndarray:
-    """The value of the given rank, from 1, in each cell; NaN where the cell has too few."""
-    counts = np.bincount(cells, minlength=len(ranks))
-    found = values[np.lexsort((values, cells))].take(
-        counts.cumsum() - counts + ranks - 1, mode="clip"
-    )
+    ranks = np.ceil((counts + 1) * level - 1e-9).astype(int).clip(1)
+    in_order = values[np.lexsort((values, cells))]
+    found = in_order.take(counts.cumsum() - counts + ranks - 1, mode="clip")
     return np.where(ranks <= counts, found, np.nan)

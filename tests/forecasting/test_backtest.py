@@ -139,8 +139,8 @@ def test_origins_a_day_apart_fall_where_the_data_ends():
     X = autoregressive(24 * 17)
     result = backtest(ridge(), X, X["load"], steps=24)
     assert result.index.equals(X.index[-len(result) :])
-    first = result.groupby("fold")["origin"].transform("min")
-    assert (result["origin"][result["origin"] > first].dt.hour == 23).all()
+    assert len(result) == len(backtest(ridge(), X, X["load"]))
+    assert (result["origin"].drop_duplicates()[1:].dt.hour == 23).all()
 
 
 @pytest.mark.parametrize("convert", [pd.DataFrame, pl.from_pandas])
