@@ -36,6 +36,13 @@ class Grid(NamedTuple):
             found[rows] = np.where(bridged, _gather(self.carried, slots[rows], lags), found[rows])
         return found if self.fallback is None else np.where(np.isnan(found), self.fallback, found)
 
+    def is_waiting(self, newest: np.ndarray) -> np.ndarray:
+        """Whether windows that see up to these slots may show less than `complete` does."""
+        if self.ready is None:
+            return np.zeros(len(newest), dtype=bool)
+        ready = np.where(self.ready == _NEVER, 0, self.ready).max(axis=1)
+        return np.maximum.accumulate(ready)[newest] > newest
+
     def complete(self) -> np.ndarray:
         """The values as a window would see them that reaches every slot."""
         return self.at(np.arange(len(self.values)), [0], -len(self.values))[:, 0]

@@ -13,7 +13,7 @@ from skhouse.series._rows import without_runs
 from skhouse.series._time_axis import TimeAxis, commonest, day_in_month
 
 _PAIRS_ENOUGH = 20_000
-_SERIES_ENOUGH = 100
+_SERIES_ENOUGH = 30
 _FEW_STRAYS = 0.05
 # What follows the year in a number such as 202312: its place value, its range, and how to read it.
 _DATES_AS_NUMBERS = [(100, 1, 53, "%Y%m"), (10_000, 101, 1231, "%Y%m%d")]

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from skhouse._limits import require_memory
 from skhouse.series._gaps import Grid
@@ -27,16 +28,42 @@ def window_rows(
     layout: Layout, observed: Grid, known: np.ndarray, slots: np.ndarray, static: np.ndarray
 ) -> np.ndarray:
     """One row of features for each slot. `known` holds the channels of every slot."""
-    lags, last = observed.at(slots, layout.lags, layout.horizon), []
+    return _beside_lags(layout, observed, known, slots, [_rolling(layout, observed, slots), static])
+
+
+def _beside_lags(
+    layout: Layout, observed: Grid, known: np.ndarray, slots: np.ndarray, last: list[np.ndarray]
+) -> np.ndarray:
+    lags = observed.at(slots, layout.lags, layout.horizon)
     if known.shape[1]:
         channels = Grid(known).at(slots, layout.known_lags)
-        last = [channels[:, -1]] if layout.chosen_lags else []
+        last = [channels[:, -1], *last] if layout.chosen_lags else last
         lags = np.concatenate([lags, channels[:, : len(layout.lags)]], axis=2)
-    if layout.rolling:
-        oldest = layout.horizon + max(size for _, size in layout.rolling) - 1
-        last.append(layout.statistics(observed.at(slots, range(oldest, 0, -1), layout.horizon)))
     lags = lags.reshape(len(slots), -1)
-    return np.concatenate([lags, *last, static], axis=1) if last or static.shape[1] else lags
+    return np.concatenate([lags, *last], axis=1) if any(part.size for part in last) else lags
+
+
+def _rolling(layout: Layout, observed: Grid, slots: np.ndarray) -> np.ndarray:
+    """The rolling columns: in one pass along the line, where windows overlap much."""
+    if not (layout.rolling and layout.lagged and len(slots)):
+        return np.empty((len(slots), len(layout.rolling) * layout.n_observed))
+    lags = range(layout.horizon + max(size for _, size in layout.rolling) - 1, 0, -1)
+
+    def one_by_one(some: np.ndarray) -> np.ndarray:
+        return _in_parts(
+            lambda part: layout.statistics(observed.at(some[part], lags, layout.horizon)),
+            len(some),
+            _CELLS_IN_CACHE // len(lags) + 1,
+        )
+
+    if len(slots) * len(lags) < max(4 * len(observed.values), _CELLS_IN_CACHE):
+        return one_by_one(slots)
+    line, newest = pd.DataFrame(observed.complete()), slots - layout.horizon
+    rolled = [line.rolling(size, min_periods=1).agg(name) for name, size in layout.rolling]
+    found = np.concatenate([columns.to_numpy()[newest] for columns in rolled], axis=1)
+    if len(early := np.flatnonzero(observed.is_waiting(newest))):
+        found[early] = one_by_one(slots[early])
+    return found
 
 
 def window_table(
@@ -51,25 +78,31 @@ def window_table(
     if training and observed.fallback is not None:
         # A series' first row has no past. Any value but its own would be an outlier to the fit.
         observed = Grid(observed.complete())
+    rolling = _rolling(layout, observed, slots)
 
     def cut(part: slice) -> np.ndarray:
-        return window_rows(
-            layout, observed, known, slots[part], panel.static.take(series[part], axis=0)
-        )
+        last = [rolling[part], panel.static.take(series[part], axis=0)]
+        return _beside_lags(layout, observed, known, slots[part], last)
 
-    # In parts, so that no temporary array is as large as the table.
-    size = max(_CELLS_IN_CACHE // (len(layout.lags) * max(layout.n_channels, 1)), 1)
-    size = min(size, max(16 * _CELLS_IN_CACHE // layout.reach, 1)) if layout.rolling else size
-    is_one_gather = not (known.shape[1] or layout.rolling or layout.static or layout.chosen_lags)
-    if is_one_gather and not by_column and observed.carried is None and observed.fallback is None:
-        size = len(slots)
-    table = _in_parts(cut, len(slots), size, by_column)
+    has_more = layout.rolling or layout.static or layout.chosen_lags
+    if has_more or by_column or observed.carried is not None or observed.fallback is not None:
+        # In parts, so that no temporary array is as large as the table.
+        size = _CELLS_IN_CACHE // (len(layout.lags) * layout.n_channels) + 1
+        table = _in_parts(cut, len(slots), size, by_column=by_column)
+    else:
+        # With the known channels level with the newest lag, each window is one run of memory.
+        level = observed.values
+        if known.shape[1]:
+            level = np.concatenate([level[: -layout.horizon], known[layout.horizon :]], axis=1)
+        table = Grid(level).at(slots, layout.lags).reshape(len(slots), -1)
     if (closed := panel.batch.rows.closed[rows]).any() and known.shape[1]:
         _give_own_known_values(table, panel, np.flatnonzero(closed), rows)
     return table
 
 
-def _in_parts(cut: Callable[[slice], np.ndarray], n: int, size: int, by_column: bool) -> np.ndarray:
+def _in_parts(
+    cut: Callable[[slice], np.ndarray], n: int, size: int, *, by_column: bool = False
+) -> np.ndarray:
     first = cut(slice(size))
     if n <= size and not by_column:
         return first

@@ -82,6 +82,23 @@ def mlforecast_lags(**shape):
     return timed(lambda: np.hstack([lags_of(column) for column in COLUMNS]))
 
 
+def rolling(ours):
+    from skhouse import LagWindower
+
+    X, lags, size = table(n_series=100), [168, 24, 1], 168
+    if ours:
+        transformer = LagWindower(lags=lags, rolling={"mean": size, "max": size}, group="id")
+        return timed(lambda: transformer.fit_transform(X))
+
+    def by_hand():
+        by_series = X.reset_index(drop=True).groupby("id")[COLUMNS]
+        past = by_series.shift().groupby(X["id"].to_numpy()).rolling(size, min_periods=1)
+        rolled = [part.droplevel(0).sort_index() for part in (past.mean(), past.max())]
+        return pd.concat([by_series.shift(lags), *rolled], axis=1)
+
+    return timed(by_hand)
+
+
 def one_row():
     from skhouse import LagWindower
 
@@ -145,6 +162,10 @@ CASES = {
             "groupby and shift": partial(shift, n_series=10_000),
             "mlforecast": partial(mlforecast_lags, n_series=10_000),
         },
+    ),
+    "windows-rolling": Case(
+        "Three lags and two rolling statistics, 1,000,000 rows x 3 columns in 100 series",
+        {"LagWindower": partial(rolling, True), "groupby": partial(rolling, False)},
     ),
     "windows-scaling": Case(
         "Windows on ten times the rows",

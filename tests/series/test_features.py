@@ -42,6 +42,15 @@ def test_rolling_statistics_end_at_the_newest_lag(name, arguments):
             assert_allclose(out[f"load_rolling_{name}{size}"], expected[out.index], atol=1e-9)
 
 
+@pytest.mark.parametrize("fill", [False, True])
+def test_a_large_table_gets_the_rolling_statistics_of_its_parts(fill):
+    X = shops(700).assign(load=lambda X: X["load"].mask(X.index % 100 > 90))
+    rolling = {name: [3, 50] for name in ("mean", "sum", "std", "median", "min", "max")}
+    windower = LagWindower(4, group="shop", rolling=rolling, fill=fill).fit(X, X["load"])
+    parts = [windower.transform(rows) for _, rows in X.groupby("shop")]
+    assert_allclose(windower.transform(X), pd.concat(parts), atol=1e-5)
+
+
 @pytest.mark.parametrize("convert", [pd.DataFrame, pl.from_pandas])
 def test_static_and_text_columns_are_used_in_forecasts(convert):
     random = np.random.default_rng(0)
