@@ -2,5 +2,6 @@
 
 from skhouse.forecasting._backtest import backtest
 from skhouse.forecasting._forecast import forecast
+from skhouse.forecasting._forecaster import Forecaster
 
-__all__ = ["backtest", "forecast"]
+__all__ = ["Forecaster", "backtest", "forecast"]

@@ -1,18 +1,13 @@
-"""What LSTMRegressor does only from 2,000 rows."""
+"""LSTMRegressor's network, on series that are long enough for it to matter."""
 
 import numpy as np
 import pytest
-from keras import ops
-from numpy.testing import assert_allclose, assert_array_equal
+from numpy.testing import assert_allclose
 from scipy.signal import lfilter
 from sklearn.metrics import root_mean_squared_error as rmse
 
 from skhouse import LSTMRegressor
-from skhouse.models import run_network
-from skhouse.models._losses import with_folds
-from skhouse.models.window._network import loss_with_side_tasks
-from skhouse.models.window._share import Residuals, Trial
-from skhouse.models.window._window_summaries import summarise, summary_spans
+from skhouse.models.window._residuals import Residuals
 
 QUICK = {"units": 4, "n_members": 2, "epochs": 2, "batch_size": 128, "random_state": 0}
 NOISE = np.random.default_rng(0).normal(size=(2600, 6))
@@ -42,38 +37,9 @@ def test_a_clean_nonlinear_series_gets_the_whole_correction():
     X, y = windows(values, 6)
     model = LSTMRegressor(4, n_members=3, random_state=0).fit(X[:CUT], y[:CUT])
     assert model.trainer_ == "compiled"
-    assert model.network_share_ == 1
+    assert model.network_share_ >= 0.9
     assert rmse(y[CUT:], model.predict(X[CUT:])) < 0.01
     assert len(model.history_["val_loss"]) == len(model.history_["loss"])
-
-
-def test_the_newest_rows_teach_every_member_but_the_scout(monkeypatch):
-    for_keras = LSTMRegressor._for_keras
-
-    def outputs(sign):
-        def with_newest_targets_turned(*arguments, scoring):
-            inputs, targets, weights = for_keras(*arguments, scoring=scoring)
-            targets[-300:, 0] *= sign
-            return inputs, targets, weights
-
-        monkeypatch.setattr(LSTMRegressor, "_for_keras", with_newest_targets_turned)
-        X, y = windows(NOISE[:, 0].cumsum(), 6)
-        model = LSTMRegressor(**QUICK).fit(X, y)
-        return run_network(model.network_, model.encoder_.transform(X[..., 0], range(50))[1])
-
-    before, after = outputs(1), outputs(-1)
-    assert_array_equal(before[:, 0], after[:, 0])
-    assert np.abs(before[:, 1] - after[:, 1]).max() > 1e-3
-
-
-@pytest.mark.parametrize("options", [{"validation_fraction": 0.2}, {"n_members": 1}])
-def test_a_given_fraction_or_a_lone_member_holds_the_last_rows_out_from_all(options):
-    def history(values):
-        return LSTMRegressor(**QUICK | options).fit(*windows(values.cumsum(), 6)).history_
-
-    before, after = history(NOISE[:, 0]), history(np.r_[NOISE[:2300, 0], NOISE[2300:, 1]])
-    assert before["loss"] == after["loss"]
-    assert before["val_loss"] != after["val_loss"]
 
 
 def test_quantiles_of_several_targets_cover_their_share_from_a_single_lag():
@@ -88,38 +54,21 @@ def test_divergence_still_raises():
         LSTMRegressor(**QUICK, learning_rate=1e4).fit(*windows(NOISE[:, 0].cumsum(), 6))
 
 
-def test_side_tasks_count_in_training_and_not_in_scoring():
-    def loss(targets, outputs):
-        return loss_with_side_tasks(ops, targets, outputs, kind="squared_error")[0]
+@pytest.mark.parametrize(("fraction", "learns"), [("auto", True), (0.15, False)])
+def test_only_by_default_does_the_network_go_on_to_the_held_out_rows(fraction, learns):
+    def weights(size):
+        values = np.abs(3 * np.sin(np.arange(2600))) + 0.1 * NOISE[:, 0]
+        values[2400:] *= size
+        model = LSTMRegressor(**QUICK | {"epochs": 1}, validation_fraction=fraction)
+        return model.fit(*windows(values, 6)).network_["weights"]["output_kernel"]
 
-    outputs = np.float32([[[3, 2, -1.3 / 0.8]]])
-    scored, trained = (with_folds(np.zeros((1, 1)), 1, scoring=flag) for flag in (True, False))
-    assert float(loss(scored, outputs)) == pytest.approx(9)
-    assert float(loss(trained, outputs)) == pytest.approx(9 + 4)
-
-
-def test_summaries_cover_the_newest_steps_of_each_span():
-    levels = np.array([9.0, 0, 1, 1, 5, 3])[None, :, None]
-    parts = summarise(levels, np.diff(levels, axis=1), summary_spans(6))
-    expected = [0, 4, -2, 3, 5, np.log(2.05) / 2, 0, 9, np.log(16 / 5 + 0.05) / 2]
-    assert_allclose(np.concatenate([part.ravel() for part in parts]), expected)
+    assert np.array_equal(weights(1), weights(1.01)) != learns
 
 
-@pytest.mark.parametrize(("size", "slope", "share"), [(10, 1, 1), (10, 0.3, 0.3), (1e-3, 0, 0.8)])
-def test_the_likely_share_leaves_the_usual_one_only_on_evidence(size, slope, share):
-    correction = size * NOISE[:, :1]
-    noise = NOISE[:, 1:2] - correction * (NOISE[:, 1] @ correction) / np.sum(correction**2)
-    rows = Residuals(NOISE, slope * correction + noise, np.ones(len(NOISE)))
-    trial = Trial(rows, np.zeros(1), correction, {"kind": "squared_error", "quantile": 0.5})
-    assert trial.likely_share(walks=()) == pytest.approx([share])
-
-
-def test_a_walk_needs_more_proof_than_another_target():
+def test_a_random_walk_needs_a_wider_margin_than_another_target():
     correction = np.repeat(NOISE[:40, :1], 2, axis=1)
     values = correction + np.tile([[3], [-3]], (20, 2)) * np.sign(correction)
-    rows = Residuals(values, values, np.ones(40))
-    trial = Trial(rows, np.zeros(2), correction, {"kind": "squared_error", "quantile": 0.5})
-    other, walk = trial.proven_share(walks=(1,))
-    assert other > 0.2
+    rows = Residuals(values, values, np.ones((40, 2)))
+    other, walk = rows.best_share(np.zeros(2), correction, None, np.array([True, False]))
+    assert other > 0.5
     assert walk == 0
-    assert trial.likely_share(walks=(1,)) == pytest.approx([0.8, 0])

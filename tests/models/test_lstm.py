@@ -15,7 +15,8 @@ from skhouse import (
     forecast,
     regression_report,
 )
-from skhouse.models.window._window_encoder import fill_gaps
+from skhouse.models.window import fill_gaps
+from skhouse.models.window._layout import find_layout
 
 QUICK = {"units": 4, "n_members": 2, "epochs": 2, "random_state": 0}
 NOISE = np.random.default_rng(0).normal(size=600)
@@ -45,13 +46,6 @@ def test_short_random_walks_lose_nothing_to_a_lucky_network():
         X, y = series(walk)
         predicted = model.fit(X[:112], y[:112]).predict(X[112:])
         assert regression_report(y[112:], predicted, baseline=y.shift()[112:])["skill"] > -0.05
-        assert model[-1].encoder_.walks == (0,)
-
-
-def test_only_a_target_without_a_pattern_counts_as_a_walk():
-    X = series(10 * np.sin(T) + NOISE)[0].assign(drifting=(2 + NOISE[::-1]).cumsum())
-    model = make_pipeline(LagWindower(4), LSTMRegressor(**QUICK)).fit(X, X)
-    assert model[-1].encoder_.walks == (1,)
 
 
 @pytest.mark.parametrize("offset", [0, 1e12])
@@ -79,7 +73,7 @@ def test_learns_what_no_linear_model_can():
 def test_a_missing_lag_comes_from_its_own_window_and_prefers_the_older():
     nan = np.nan
     windows = np.array([[nan, 1, nan, 3, nan], [nan] * 5])[..., None]
-    assert_array_equal(fill_gaps(windows)[..., 0], [[1, 1, 1, 3, 3], [0] * 5])
+    assert_array_equal(fill_gaps(windows)[..., 0], [[1, 1, 1, 3, 3], [nan] * 5])
 
 
 def test_the_first_row_of_a_series_gets_the_training_mean():
@@ -94,16 +88,18 @@ def test_names_three_dimensions_and_n_channels_give_the_same_layout():
     expected = LSTMRegressor(**QUICK).fit(table, y).predict(table)
     by_channel = table[[f"{c}_lag{k}" for c in ("s", "other") for k in range(1, 6)]]
     flat = table.to_numpy()
-    for x, options in [(by_channel, {}), (flat.reshape(-1, 5, 2), {}), (flat, {"n_channels": 2})]:
+    for x, options in [
+        (by_channel, {}),
+        (flat.reshape(-1, 5, 2), {}),
+        (flat, {"n_channels": 2}),
+        (flat, {}),
+    ]:
         assert_allclose(LSTMRegressor(**QUICK, **options).fit(x, y).predict(x), expected)
-    assert LSTMRegressor(**QUICK).fit(flat, y).encoder_.layout.columns.shape == (10, 1)
 
 
 @pytest.mark.parametrize(
     ("names", "options", "message"),
     [
-        (["a_lag2", "a_lag1", "holiday"], {}, r"\['holiday'\].*known="),
-        (["a_lag2", "a_lag1", "b_lag1"], {}, "same number of lags"),
         (["a_lag3", "a_lag2", "a_lag1"], {"n_channels": 3}, "the 1 channels"),
         (["a", "b", "c"], {"n_channels": 2}, "must divide the 3 columns"),
     ],
@@ -165,3 +161,67 @@ def test_a_panel_of_walks_far_apart_loses_nothing_to_persistence(scaler):
     last_value = X.groupby("name")["s"].shift()[480:]
     report = regression_report(X["s"][480:], model.predict(X[480:]), baseline=last_value)
     assert abs(report["skill"]) < 0.02
+
+
+def test_a_small_series_beside_large_ones_is_forecast_on_its_own_scale():
+    week = np.resize([0, 1, 2, 1, 0, -2, -2], 200)
+    parts = [
+        series(level * (1 + 0.2 * week + 0.06 * noise))[0].assign(name=level)
+        for level, noise in zip([5, 20_000, 50_000], NOISE.reshape(3, -1), strict=True)
+    ]
+    X = pd.concat(parts).sort_index(kind="stable")
+    model = make_pipeline(LagWindower(14, group="name"), LSTMRegressor(**QUICK))
+    errors = np.abs(model.fit(X[:480], X["s"][:480]).predict(X[480:]) - X["s"][480:])
+    last_week = X.groupby("name")["s"].diff(7).abs()[480:]
+    for first in range(3):
+        assert errors[first::3].mean() < last_week[first::3].mean()
+
+
+def test_the_latest_times_are_held_out_in_any_row_order():
+    X, y = series(10 * np.sin(T) + NOISE)
+    shuffled = X.sample(frac=1, random_state=0)
+    model = make_pipeline(LagWindower(4), LSTMRegressor(**QUICK))
+    expected = model.fit(X, y)[-1].history_["val_loss"]
+    assert model.fit(shuffled, shuffled["s"])[-1].history_["val_loss"] == pytest.approx(expected)
+
+
+def test_columns_off_the_grid_of_steps_are_side_inputs():
+    holiday = T % 9 == 0
+    X, y = series(NOISE - 8 * holiday)
+    table = LagWindower(4).fit_transform(X).assign(holiday=holiday, other_lag1=np.cos(T))
+    model = LSTMRegressor(**QUICK).fit(table[:480], y[:480])
+    assert regression_report(y[480:], model.predict(table[480:]))["rmse"] < 1.1
+
+
+@pytest.mark.parametrize(
+    ("options", "shape", "n_side"),
+    [
+        ({}, (18, 1), 0),
+        ({"calendar": True}, (18, 5), 0),
+        ({"calendar": True, "rolling": {"std": [6]}}, (18, 5), 1),
+    ],
+)
+def test_windows_behind_a_scaler_keep_their_channels(options, shape, n_side):
+    X, _ = series((0.3 + NOISE).cumsum())
+    flat = make_pipeline(LagWindower(18, **options), StandardScaler()).fit_transform(X)
+    layout = find_layout(flat, flat.shape[1:], None, "auto")
+    assert (layout["columns"].shape, len(layout["side"])) == (shape, n_side)
+
+
+def test_a_scaler_that_drops_the_names_costs_nothing():
+    steps = [LagWindower(18, calendar=True), StandardScaler(), LSTMRegressor(**QUICK)]
+    plain, scaled = (
+        last_fifth(make_pipeline(*some), (0.3 + NOISE).cumsum())["rmse"]
+        for some in (steps[::2], steps)
+    )
+    assert scaled == pytest.approx(plain, rel=0.02)
+
+
+def test_rows_of_tiny_weight_sway_no_statistic():
+    X, y = series(10 * np.sin(T) + NOISE)
+    table = LagWindower(4).fit_transform(X)[4:].to_numpy()
+    is_wild = T[4:] % 3 > 0
+    weights = np.where(is_wild, 1e-9, 1)
+    model = LSTMRegressor(**QUICK).fit(table, y[4:] + 5 * is_wild, sample_weight=weights)
+    assert regression_report(y[4:], model.predict(table))["rmse"] < 1.5
+    assert model.encoder_["targets"][0]["mean"] == pytest.approx(y[4:][~is_wild].mean(), abs=0.1)

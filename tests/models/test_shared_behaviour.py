@@ -9,7 +9,7 @@ from sklearn.compose import TransformedTargetRegressor
 from sklearn.exceptions import NotFittedError
 
 from skhouse import ANNClassifier, ANNRegressor, LSTMRegressor, TargetMinMaxScaler
-from skhouse.neural._callbacks import KeepBestEpoch
+from skhouse.neural._callbacks import RaiseOnDivergence
 
 RNG = np.random.default_rng(0)
 X = pd.DataFrame(RNG.normal(size=(120, 3)), columns=["a", "b", "ç"])
@@ -124,7 +124,7 @@ def test_an_interrupted_refit_leaves_no_model(kind, monkeypatch):
     model = quick(kind).fit(X, Y)
     with pytest.raises(ValueError, match="Column 'a' of X contains infinity"):
         model.predict(X.assign(a=-np.inf))
-    monkeypatch.setattr(KeepBestEpoch, "on_epoch_end", interrupt)
+    monkeypatch.setattr(RaiseOnDivergence, "on_epoch_end", interrupt)
     with pytest.raises(KeyboardInterrupt):
         model.fit(X, Y)
     with pytest.raises(NotFittedError):

@@ -1,7 +1,8 @@
-"""A recurrent network for lag windows, on top of a linear forecast."""
+"""A recurrent network for lag windows, beside a linear skip."""
 
 import math
-from dataclasses import asdict
+from collections.abc import Mapping
+from importlib import import_module
 from typing import Any, Self
 
 import numpy as np
@@ -19,56 +20,92 @@ from skhouse._data import (
     warn_if_leaked,
 )
 from skhouse._limits import require_memory
-from skhouse.models._estimator import MIN_ROWS_TO_HOLD_OUT, neural, rows_that_count
+from skhouse.models._estimator import (
+    MIN_ROWS_TO_HOLD_OUT,
+    NetworkEstimator,
+    Schedule,
+    neural,
+    rows_that_count,
+)
 from skhouse.models._losses import check_loss
-from skhouse.models.window._share import Residuals
-from skhouse.models.window._window_encoder import WindowEncoder, fit_window_encoder
-from skhouse.models.window._window_layout import Layout, find_layout
-from skhouse.models.window._window_network import HELD_OUT_FRACTION, Design, WindowNetwork
+from skhouse.models.window._encoder import (
+    encode,
+    fit_encoder,
+    fit_linear,
+    in_blocks,
+    input_shapes,
+    usable_rows,
+)
+from skhouse.models.window._layout import find_layout
+from skhouse.models.window._network import initial_network, mean_outputs, window_loss
+from skhouse.models.window._residuals import USUAL_SHARE, Residuals, find_residuals
+from skhouse.models.window._target_channel import find_target_channel
+from skhouse.series import row_times
 
-_ENCODERS = ("linear_", "encoder_")
-_ROWS_OF_A_LONG_SERIES = 2000
+_VALIDATION_FRACTION = 0.15
+_N_MEMBERS = 4
+_HIDDEN_UNITS = (64, 64)
 # Each pair of columns has a product in the linear fit, which holds about this many such tables.
 _LINEAR_BYTES_PER_PAIR = 8 * 12
 
 
-class LSTMRegressor(RegressorMixin, WindowNetwork):
+def _schedule(n_rows: int) -> Schedule:
+    """Few batch sizes, so that folds share a compilation. Past 100,000 rows, fewer epochs."""
+    if n_rows < 2000:
+        return Schedule(12, 32, 0.005, 0.1)
+    return Schedule(min(max(600_000 // n_rows, 1), 10), 64 if n_rows < 6000 else 128, 0.005, 0.1)
+
+
+def predict_rows(state: Mapping[str, Any], flat: np.ndarray) -> np.ndarray:
+    """The predictions of a fitted `LSTMRegressor`, of shape (rows, targets)."""
+    parts = []
+    for _, block in in_blocks(flat, np.arange(len(flat))):
+        rows, correction = encode(state["encoder_"], state["linear_"], block), state["offset_"]
+        if state["network_share_"].any():
+            outputs = mean_outputs(state["network_"], rows.inputs)[..., 0]
+            correction = correction + state["network_share_"] * state["size_"] * outputs
+        parts.append(rows.linear + rows.scale * correction)
+    return np.concatenate(parts)
+
+
+class LSTMRegressor(RegressorMixin, NetworkEstimator):
     """An LSTM that predicts the next value from a lag window, with no tuning.
 
-    A linear forecast, which shrinks towards repeating the last value, follows trends and seasons.
-    The network learns what that leaves, from each window's shape, and counts only as far as it
-    helps on the last rows. X and y are scaled inside.
+    Each window is put on its own scale, so one model serves series of any size. A linear skip,
+    which shrinks towards the last value, follows trends and seasons. The network learns what that
+    leaves, and counts only as far as it helps on the latest rows.
 
     X is the output of a `LagWindower`, whose column names give the steps and channels, or an array
-    of shape (rows, steps, channels). A missing lag is filled from its own window, preferring the
-    older value; a window with no values gets the training mean.
+    of shape (rows, steps, channels). Other columns, such as rolling statistics and static values,
+    are side inputs. A missing lag is filled from its own window, preferring the older value; a
+    window with no values gets the training mean.
 
     Parameters
     ----------
     units : int or tuple of int, default=32
         The size of each LSTM layer.
     n_channels : int or "auto", default="auto"
-        The number of columns for each step, oldest step first. It is needed only for a 2-D X
-        without lag names, which is otherwise one channel.
+        The number of columns for each step, oldest step first, in a 2-D X without lag names. By
+        default it is the period with which their correlations repeat, or else 1.
     loss : {"squared_error", "absolute_error", "quantile"}, default="squared_error"
         Whether to predict the mean, the median or a quantile.
     quantile : float, default=0.5
         Which quantile, for ``loss="quantile"``.
     n_members : int or "auto", default="auto"
-        How many dense heads to average; 8 by default. They share the LSTM layers.
+        How many dense heads to average; 4 by default. They share the LSTM layers.
     epochs, batch_size, learning_rate, random_state, verbose
         As for `ANNRegressor`.
     validation_fraction : float or "auto", default="auto"
-        The share of rows, at the end, that the network does not train on unless `X_val` is given.
+        The share of the latest rows that the network does not train on, unless `X_val` is given.
         They choose the best epoch and `network_share_`; 0 keeps the last epoch and a share of 0.8.
-        By default it is 0.15; under 20 rows none are held out. On a series of 2,000 rows or more,
-        by default only one member does without them: it sets the share, and the last epoch is kept.
+        By default 0.15 choose the share, and training then goes on with all rows for as many epochs
+        again. Under 20 rows none are held out.
 
     Attributes
     ----------
     network_share_ : ndarray of shape (n_targets,)
-        How much of the network's correction is added to the linear forecast, from 0 to 1.
-    model_, history_, wrapper_, n_features_in_, feature_names_in_
+        How much of the network's correction is added to the linear skip, from 0 to 1.
+    model_, history_, trainer_, wrapper_, n_features_in_, feature_names_in_
         As for `ANNRegressor`.
 
     Examples
@@ -113,65 +150,75 @@ class LSTMRegressor(RegressorMixin, WindowNetwork):
     def fit(
         self, X: Any, y: Any, sample_weight: Any = None, X_val: Any = None, y_val: Any = None
     ) -> Self:
-        """Train on rows in time order. The arguments are those of `ANNRegressor.fit`."""
-        rng = self._start_fit(y, X_val, y_val)
-        loss, units = (
-            check_loss(self.loss, self.quantile),
-            neural().layer_sizes(self.units, "units"),
-        )
+        """Train. The arguments are those of `ANNRegressor.fit`; rows without times go in order."""
+        rng, times = self._start_fit(y, X_val, y_val), row_times(X)
+        check_loss(self.loss, self.quantile)
+        units = neural().layer_sizes(self.units, "units")
         flat, y, weights = rows_that_count(
             self._read(X, reset=True), read_targets(y), sample_weight
         )
-        names, (n_rows, width) = getattr(self, "feature_names_in_", None), flat.shape
-        layout = find_layout((n_rows, *self.window_shape_), names, self.n_channels)
-        n_bytes = _LINEAR_BYTES_PER_PAIR * width**2 + 2 * flat.size
+        if times is not None and len(times) > len(y):
+            times = times[np.flatnonzero(sample_weight)]
+        names, width = getattr(self, "feature_names_in_", None), flat.shape[1]
+        n_bytes = _LINEAR_BYTES_PER_PAIR * width**2 + 12 * flat.size
         require_memory(n_bytes, f"Training on windows of {width:,} values", "Use fewer lags.")
         warn_if_leaked(flat, y, names)
         self.target_shape_, y = y.shape[1:], as_columns(y)
-        weights = np.broadcast_to(1.0, n_rows) if weights is None else weights
+        data = flat, y, np.ones(len(y)) if weights is None else weights
+        order = np.arange(len(y)) if times is None else np.argsort(times, kind="stable")
+        layout = find_layout(flat, self.window_shape_, names, self.n_channels)
+        newest = flat[np.ix_(order, layout["columns"][-1])]
+        pasts = [find_target_channel(newest, layout["newest_lags"], own) for own in y[order].T]
 
-        self.linear_ = self.encoder_ = fit_window_encoder(flat, layout, y, weights)
-        is_long = n_rows >= _ROWS_OF_A_LONG_SERIES and bool((self.linear_.anchors >= 0).any())
-        may_choose = X_val is None and self.validation_fraction == "auto"
-        design = Design(units, loss, is_long, is_long and may_choose and self.n_members != 1)
-        fraction = self._or_auto("validation_fraction", HELD_OUT_FRACTION)
-        cut, held_out = n_rows, None
-        if fraction and X_val is None and n_rows >= MIN_ROWS_TO_HOLD_OUT and not design.has_scout:
-            cut = max(n_rows - math.ceil(n_rows * fraction), 2)
-            self.encoder_ = fit_window_encoder(flat[:cut], layout, y[:cut], weights[:cut])
-        if is_long:
-            self.encoder_.look_closer()
-        if cut < n_rows:
-            held_out = self._residuals(flat, y, weights, range(cut, n_rows))
+        def fit_linear_skip(rows: np.ndarray, *, rescale: bool) -> np.ndarray:
+            rows = usable_rows(flat, rows, layout, pasts)
+            if rescale:
+                self.encoder_ = fit_encoder(*data, rows, layout, pasts)
+            self.linear_ = fit_linear(self.encoder_, *data, rows)
+            return rows
+
+        cut, fraction = len(y), self._or_auto("validation_fraction", _VALIDATION_FRACTION)
+        if X_val is None and len(y) >= MIN_ROWS_TO_HOLD_OUT:
+            cut = max(len(y) - math.ceil(len(y) * fraction), 2)
+        rows, validation = fit_linear_skip(order[:cut], rescale=True), None
+        if cut < len(y):
+            validation = self._residuals(data, usable_rows(flat, order[cut:], layout, pasts))
         elif X_val is not None:
-            flat_val, y_val = self._read(X_val), as_columns(read_targets(y_val, "y_val"))
-            check_consistent_length(flat_val, y_val)
-            check_same_scale(y, y_val, self.linear_.forecast(flat_val, range(len(y_val))))
-            held_out = self._residuals(flat_val, y_val, np.ones(len(y_val)), range(len(y_val)))
-        training = self._residuals(flat, y, weights, range(cut))
-        self._fit_network(training, held_out, design, rng)
+            validation = self._given_validation(X_val, y_val, y)
+        embedded, dense, sequence = input_shapes(self.encoder_)
+        self.network_ = initial_network(
+            rng,
+            n_members=int(self._or_auto("n_members", _N_MEMBERS)),
+            n_dense=embedded[0] + dense[0],
+            n_embedded=embedded[0],
+            n_outputs=y.shape[1],
+            hidden_units=_HIDDEN_UNITS,
+            sequence=sequence,
+            lstm_units=units,
+        )
+        goes_on = cut < len(y) and self.validation_fraction == "auto"
+        schedule = _schedule(len(y))
+        # The best of many epochs wins by luck too, and would be given too large a share.
+        schedule.keeps_best_epoch = not goes_on
+        self._fit_network(self._residuals(data, rows), validation, schedule, rng)
+        self.network_share_ = self._choose_share(validation, y.shape[1])
+        if cut < len(y):
+            rows = fit_linear_skip(order, rescale=goes_on)
+        if goes_on:
+            history, training = self.history_, self._residuals(data, rows)
+            self.offset_, self.size_ = training.centre_and_size(self._quantile)
+            if self.network_share_.any():
+                self._fit_network(training, None, schedule, rng)
+            self.history_ = history
         return self
 
     def predict(self, X: Any) -> np.ndarray:
         """Predict float64 values, in the units and the shape of y."""
         check_is_fitted(self)
-        flat = self._read(X)
-        forecast, inputs, scale = self.encoder_.transform(flat, range(len(flat)))
-        if self.linear_ is not self.encoder_:
-            forecast = self.linear_.forecast(flat, range(len(flat)))
-        correction = self.offset_
-        if self.network_share_.any():
-            correction = correction + self.network_share_ * self._correction(inputs)
-        return (forecast + scale * correction).reshape(-1, *self.target_shape_)
-
-    def __getstate__(self) -> dict[str, Any]:
-        state = super().__getstate__()
-        return state | {name: asdict(state[name]) for name in _ENCODERS if name in state}
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        for name in state.keys() & _ENCODERS:
-            state[name] = WindowEncoder(**state[name] | {"layout": Layout(**state[name]["layout"])})
-        super().__setstate__(state)
+        # A network's package also holds the code around it, so an older network keeps its own.
+        package = self.network_["function"].removeprefix("skhouse.").removesuffix(":network")
+        predicted = import_module(f"skhouse.{package}").predict_rows(vars(self), self._read(X))
+        return predicted.reshape(-1, *self.target_shape_)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -192,12 +239,43 @@ class LSTMRegressor(RegressorMixin, WindowNetwork):
             raise ValueError(f"Each row of X must have shape {self.window_shape_}; got {shape}.")
         return read_columns(table)
 
-    def _residuals(
-        self, flat: np.ndarray, y: np.ndarray, weights: np.ndarray, span: range
-    ) -> Residuals:
-        rows = self.encoder_.usable(flat, span)
-        forecast, inputs, scale = self.encoder_.transform(flat, rows)
-        values = (y[rows] - forecast) / scale
-        # These weights make the loss that of y's own units again.
-        power = 2 if self.loss == "squared_error" else 1
-        return Residuals(inputs, values, weights[rows] * (scale**power).mean(1))
+    @property
+    def _quantile(self) -> float | None:
+        """The quantile to predict, or None for the mean."""
+        return {"absolute_error": 0.5, "quantile": float(self.quantile)}.get(self.loss)
+
+    def _residuals(self, data: tuple[np.ndarray, ...], rows: np.ndarray) -> Residuals:
+        return find_residuals(self.encoder_, self.linear_, *data, rows, self._quantile)
+
+    def _given_validation(self, X_val: Any, y_val: Any, y: np.ndarray) -> Residuals:
+        flat, y_val = self._read(X_val), as_columns(read_targets(y_val, "y_val"))
+        check_consistent_length(flat, y_val)
+        rows = np.arange(len(flat))
+        linear = [encode(self.encoder_, self.linear_, x).linear for _, x in in_blocks(flat, rows)]
+        check_same_scale(y, y_val, np.concatenate(linear))
+        return self._residuals((flat, y_val, np.ones(len(flat))), rows)
+
+    def _fit_network(
+        self,
+        training: Residuals,
+        validation: Residuals | None,
+        schedule: Schedule,
+        rng: np.random.Generator,
+    ) -> None:
+        self.offset_, self.size_ = units = training.centre_and_size(self._quantile)
+        self._train(
+            self.network_,
+            schedule,
+            (*training.by_recency().for_keras(*units), None),
+            validation.for_keras(*units) if validation else None,
+            rng,
+            window_loss,
+            quantile=self._quantile,
+        )
+
+    def _choose_share(self, validation: Residuals | None, n_targets: int) -> np.ndarray:
+        if validation is None:
+            return np.full(n_targets, USUAL_SHARE)
+        correction = self.size_ * mean_outputs(self.network_, validation.inputs)[..., 0]
+        has_pattern = np.array([coefficients.any() for coefficients in self.linear_])
+        return validation.best_share(self.offset_, correction, self._quantile, has_pattern)

@@ -1,0 +1,127 @@
+"""The two models of a `Forecaster`: the window network, or a clone of a regressor for each step.
+
+Both predict, on each window's own scale, an array of shape (windows, steps, 3): the forecast, and
+how far a band may reach below and above it before it is calibrated.
+"""
+
+from importlib import import_module
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+from sklearn.utils.validation import has_fit_parameter
+
+from skhouse.forecasting._forecaster_inputs import Inputs
+from skhouse.forecasting._forecaster_samples import Sample
+from skhouse.models import (
+    Network,
+    complete_enough,
+    initial_network,
+    mean_outputs,
+    pack_targets,
+    window_loss,
+)
+
+BATCH_SIZE = 128
+_N_MEMBERS = 2
+_HIDDEN_UNITS = (128, 128, 128)
+_LEARNING_RATE = 0.004
+_WEIGHT_DECAY = 1.5
+_LEAST_DELTA = 0.3
+_DISPERSION_OF_COUNTS = 0.3
+
+
+def count_updates(n_origins: int, has_known: bool) -> int:
+    """The gradient steps of each round of training. Known columns take longer to learn."""
+    return int(np.clip((12 if has_known else 5) * n_origins**0.45, 100, 4000))
+
+
+def _loss_weights(sample: Sample) -> np.ndarray:
+    """From errors on each window's scale to errors on its series' scale, as MASE counts them."""
+    inputs, weights, series = sample
+    noise = np.bincount(series, inputs.noise[:, 0])[series] / np.bincount(series)[series]
+    ratio = np.nan_to_num(inputs.spread / (noise[:, None] + 0.05 * inputs.spread))
+    # In sparse demand a series' scale is made of the very sales to predict, which would bias them.
+    ratio **= 1 - np.minimum(inputs.dispersion, 1) ** 2
+    return weights * ratio / ratio.mean()
+
+
+def _table(inputs: Inputs) -> np.ndarray:
+    ahead = inputs.ahead.reshape(len(inputs.lags), -1)
+    lags = np.where(inputs.missing, 0, inputs.lags)
+    return np.hstack([lags, inputs.missing, inputs.side, ahead], dtype=np.float32)
+
+
+def fit_network(
+    start: Network | None,
+    sample: Sample,
+    n_updates: int,
+    rng: np.random.Generator,
+) -> Network:
+    """Train a new network, or go on from `start`."""
+    inputs, weights = sample.inputs, _loss_weights(sample)
+    neural, n_lags = import_module("skhouse.neural"), inputs.lags.shape[1]
+    network = start or initial_network(
+        rng,
+        n_members=_N_MEMBERS,
+        n_dense=2 * n_lags + inputs.side.shape[1],
+        n_skip=n_lags,
+        n_outputs=inputs.target.shape[1],
+        hidden_units=_HIDDEN_UNITS,
+        n_step_inputs=inputs.ahead.shape[2],
+    )
+    # The median is the more robust, but only the mean adds up. They part where the noise is large
+    # beside the level, so there the Huber loss widens into the squared error.
+    delta = _LEAST_DELTA + (inputs.dispersion / _DISPERSION_OF_COUNTS) ** 2
+    trained, _ = neural.train_network(
+        network,
+        neural.Objective(window_loss, {}, _WEIGHT_DECAY, {}),
+        (_table(inputs), pack_targets(inputs.target, weights, delta), None),
+        None,
+        epochs=max(round(n_updates * BATCH_SIZE / len(weights)), 1),
+        batch_size=BATCH_SIZE,
+        learning_rate=_LEARNING_RATE,
+        keep_best_epoch=False,
+        patience=np.inf,
+        seed=int(rng.integers(2**31)),
+        title=None,
+    )
+    return {**network, "weights": trained}
+
+
+def predict_network(network: Network, inputs: Inputs) -> np.ndarray:
+    point, low, _, high = np.moveaxis(mean_outputs(network, _table(inputs)), -1, 0)
+    below, above = np.maximum(point - low, 0), np.maximum(high - point, 0)
+    # The forecast of sparse demand may lie outside both quantiles.
+    least = 0.1 * (below + above) + 1e-3
+    return np.stack([point, below + least, above + least], -1)
+
+
+def _step_table(inputs: Inputs, step: int) -> np.ndarray:
+    return np.hstack([inputs.lags, inputs.side, inputs.ahead[:, step]], dtype=float)
+
+
+def fit_regressors(regressor: Any, sample: Sample, rng: np.random.Generator | None) -> list[Any]:
+    """A clone for each step that has a target. `rng` seeds those that have no seed of their own."""
+    inputs, weights = sample.inputs, _loss_weights(sample)
+    fitted, n_missing = [], inputs.missing.sum(1)
+    for step, target in enumerate(inputs.target.T):
+        if not (rows := np.flatnonzero(~np.isnan(target))).size:
+            break
+        rows = rows[complete_enough(n_missing[rows], inputs.lags.shape[1])]
+        model, options = clone(regressor), {}
+        for name, value in model.get_params().items():
+            if rng and value is None and name.rpartition("__")[2] == "random_state":
+                model.set_params(**{name: int(rng.integers(2**31))})
+        if has_fit_parameter(model, "sample_weight"):
+            options["sample_weight"] = weights[rows, step]
+        fitted.append(model.fit(_step_table(inputs, step)[rows], target[rows], **options))
+    return fitted
+
+
+def predict_regressors(regressors: list[Any], inputs: Inputs) -> np.ndarray:
+    found = np.ones((*inputs.target.shape, 3))
+    for step in range(found.shape[1]):
+        model = regressors[min(step, len(regressors) - 1)]
+        found[:, step, 0] = np.ravel(model.predict(_step_table(inputs, step)))
+    return found

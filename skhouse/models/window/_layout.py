@@ -1,0 +1,82 @@
+"""Find the steps, the channels and the side inputs among the columns of X."""
+
+from numbers import Integral
+from typing import Any, TypedDict
+
+import numpy as np
+
+from skhouse.series import read_lag_names
+
+_MAX_ROWS_TO_COMPARE = 5000
+_MIN_STEPS_TO_COMPARE = 3
+
+
+class Layout(TypedDict):
+    """It is part of the file format."""
+
+    columns: np.ndarray  # Positions in a flat row, of shape (steps, channels), oldest step first.
+    newest_lags: np.ndarray  # For each channel; 0 if it is known in advance.
+    side: np.ndarray  # The positions of the columns that are not on the grid of steps.
+
+
+def find_layout(flat: np.ndarray, shape: tuple[int, ...], names: Any, n_channels: Any) -> Layout:
+    """`shape` is that of a row before it was flattened, and `names` are its columns', or None."""
+    if n_channels != "auto" and not (isinstance(n_channels, Integral) and int(n_channels) > 0):
+        raise ValueError(f"n_channels must be 'auto' or a positive integer; got {n_channels!r}.")
+    width = flat.shape[1]
+    if channels := _named_channels([] if names is None else list(names)):
+        columns = np.array([list(lags.values()) for lags in channels]).T.copy()
+        newest_lags = np.array([min(lags) for lags in channels])
+    else:
+        if len(shape) == 1 and n_channels == "auto":
+            shape = _repeating_shape(flat)
+        elif len(shape) == 1:
+            if width % n_channels:
+                raise ValueError(
+                    f"n_channels must divide the {width} columns of X; got {n_channels}."
+                )
+            shape = width // n_channels, n_channels
+        columns, newest_lags = np.arange(np.prod(shape)).reshape(shape), np.ones(shape[1], int)
+    if n_channels not in ("auto", len(newest_lags)):
+        raise ValueError(
+            f"n_channels must be 'auto' or the {len(newest_lags)} channels that X has; "
+            f"got {n_channels}."
+        )
+    side = np.setdiff1d(np.arange(width), columns)
+    return {"columns": columns, "newest_lags": newest_lags, "side": side}
+
+
+def _named_channels(names: list[str]) -> list[dict[int, int]]:
+    """For each channel on the grid, the position of each lag, oldest first."""
+    positions = [place for place, name in enumerate(names) if read_lag_names([name])]
+    channels = list((read_lag_names([names[place] for place in positions]) or {}).values())
+    n_steps = max(map(len, [lags for lags in channels if min(lags)] or channels), default=0)
+    return [
+        {lag: positions[lags[lag]] for lag in sorted(lags)[n_steps - 1 :: -1]}
+        for lags in channels
+        if len(lags) >= n_steps
+    ]
+
+
+def _repeating_shape(flat: np.ndarray) -> tuple[int, int]:
+    """The steps and channels of windows that have lost their names, as behind a scaler.
+
+    Moving one step on leaves the correlations between their columns as they were, so the number of
+    channels is the least shift that does that. Any columns after the windows break the pattern.
+    """
+    sample, width = flat[:: len(flat) // _MAX_ROWS_TO_COMPARE + 1], flat.shape[1]
+    sample = sample[~np.isnan(sample).any(1)]
+    if len(sample) < 2:
+        return width, 1
+    with np.errstate(invalid="ignore", divide="ignore"):
+        correlations = np.nan_to_num(np.atleast_2d(np.corrcoef(sample, rowvar=False)))
+    # The first rows may be imputed, and each column lacks another few rows of the series.
+    tolerance = 0.03 + 2 / np.sqrt(len(sample))
+    for shift in range(1, width // _MIN_STEPS_TO_COMPARE + 1):
+        change = np.abs(correlations[shift:, shift:] - correlations[:-shift, :-shift])
+        fits = np.append(np.tril(change).max(1) <= tolerance, False)
+        n_steps = (fits.argmin() + shift) // shift
+        repeats = np.diag(correlations, shift)[: (n_steps - 1) * shift]
+        if n_steps >= _MIN_STEPS_TO_COMPARE and 2 * n_steps * shift > width and repeats.any():
+            return n_steps, shift
+    return width, 1
