@@ -38,17 +38,18 @@ def earlier_rows(rows: Rows, history: Rows, fitted_series: np.ndarray) -> Rows:
 
     `fitted_series` gives the history's number for each series of `rows`, or -1.
     """
-    starts = np.searchsorted(history.series, fitted_series)
-    counts = np.searchsorted(history.series, fitted_series, side="right") - starts
-    series = np.repeat(np.arange(len(counts), dtype=rows.series.dtype), counts)
-    past = history.take(ranges(starts, counts))._replace(series=series)
+    starts = history.series.searchsorted(fitted_series)
+    counts = history.series.searchsorted(fitted_series, side="right") - starts
+    kept = ranges(starts, counts)
+    series = np.arange(len(counts), dtype=rows.series.dtype).repeat(counts)
     first = extreme_by_series(rows.steps, rows.series, np.minimum)
-    earlier = past.steps < first[series]
-    if (level := past.steps == first[series]).any():
+    steps = history.steps[kept]
+    earlier = steps < first[series]
+    if (level := steps == first[series]).any():
         leading = rows.take(rows.steps == first[rows.series])
         phase = extreme_by_series(leading.phase, leading.series, np.minimum)
-        earlier |= level & (past.phase < phase[series])
-    return past.take(earlier)
+        earlier |= level & (history.phase[kept] < phase[series])
+    return Rows(series[earlier], *history.take(kept[earlier])[1:])
 
 
 def note_training(rows: Rows, line: Line) -> Trained:

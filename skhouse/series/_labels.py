@@ -238,8 +238,8 @@ def read_series(X: Any, labels: Labels) -> tuple[np.ndarray, np.ndarray]:
 
 def match_series(names: np.ndarray, among: np.ndarray) -> np.ndarray:
     """The position of each name among sorted names, or -1."""
-    places = np.searchsorted(among, names).clip(max=len(among) - 1)
-    return np.where(among[places] == names, places, -1)
+    places = among.searchsorted(names)
+    return np.where(among.take(places, mode="clip") == names, places, -1)
 
 
 def of_series(name: Any) -> str:

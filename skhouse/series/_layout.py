@@ -12,7 +12,7 @@ from skhouse.series._labels import Labels
 from skhouse.series._lag_names import make_lag_names
 from skhouse.series._rolling import rolling_statistic
 from skhouse.series._time_axis import TimeAxis
-from skhouse.series._values import expand, expanded_names
+from skhouse.series._values import expand, expanded_names, levels_of
 
 
 class Layout(NamedTuple):
@@ -67,8 +67,8 @@ class Layout(NamedTuple):
     @property
     def n_channels(self) -> int:
         """The number of observed, known and calendar channels."""
-        known = expanded_names(self.known, self.readings, dict.fromkeys(self.known, ""))
-        return len(self.lagged) + len(known) + 2 * len(self.cycles)
+        n_known = sum(len(levels_of(position, self.readings)) or 1 for position in self.known)
+        return len(self.lagged) + n_known + 2 * len(self.cycles)
 
     @property
     def target(self) -> int | None:

@@ -89,7 +89,7 @@ def place(rows: Rows, reach: int, steps: int) -> Line:
     positions = np.arange(len(gaps)) if isinstance(order, slice) else order
     if not gaps.all() and (repeats := (gaps[1:] == 0) & ~rows.closed[order][:-1]).any():
         raise RepeatedTime(int(positions[repeats.argmax()]))
-    slots = sorted_slots = np.cumsum(gaps, out=gaps)
+    slots = sorted_slots = gaps.cumsum(out=gaps)
     size = int(slots[-1]) + steps + 1
     if len(slots) >= _MANY_ROWS and size < 2**30:
         positions = positions.astype(np.int32)
@@ -97,7 +97,7 @@ def place(rows: Rows, reach: int, steps: int) -> Line:
     if not isinstance(order, slice):
         slots = np.empty_like(slots)
         slots[order] = sorted_slots
-    return Line(slots, positions, sorted_slots, np.flatnonzero(starts), size)
+    return Line(slots, positions, sorted_slots, starts.nonzero()[0], size)
 
 
 def _order(rows: Rows, lanes: list[np.ndarray]) -> np.ndarray | slice:
@@ -122,17 +122,17 @@ def time_order(rows: Rows, line: Line) -> np.ndarray:
 
 def extreme_by_series(values: np.ndarray, series: np.ndarray, pick: np.ufunc) -> np.ndarray:
     """The ``np.minimum`` or ``np.maximum`` of the values in each series."""
-    limits = np.iinfo(np.int64)
-    found = np.full(series.max() + 1, limits.max if pick is np.minimum else limits.min)
-    if len(found) == 1:
+    if not (last := series.max()):
         return pick.reduce(values, keepdims=True)
+    limits = np.iinfo(np.int64)
+    found = np.full(last + 1, limits.max if pick is np.minimum else limits.min)
     pick.at(found, series, values)
     return found
 
 
 def ranges(starts: np.ndarray, counts: np.ndarray) -> np.ndarray:
     """Several ``arange(start, start + count)``, joined."""
-    return np.arange(counts.sum()) + np.repeat(starts - counts.cumsum() + counts, counts)
+    return np.arange(counts.sum()) + (starts - counts.cumsum() + counts).repeat(counts)
 
 
 def without_runs(values: np.ndarray) -> np.ndarray:

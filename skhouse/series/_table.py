@@ -121,8 +121,8 @@ def _known_channels(panel: Panel) -> np.ndarray:
         counts = line.sorted_slots + 1
         counts[1:] -= counts[:-1]
         counts[-1] += panel.steps
-        steps = np.repeat((rows.steps - line.slots)[line.order], counts) + np.arange(line.size)
-        phase = np.repeat(rows.phase[line.order], counts)
+        steps = (rows.steps - line.slots)[line.order].repeat(counts) + np.arange(line.size)
+        phase = rows.phase[line.order].repeat(counts)
     return layout.known_channels(panel.known, steps, phase, panel.zone)
 
 

@@ -17,7 +17,7 @@ from skhouse._data import (
 from skhouse.series._labels import of_series, read_label
 
 # More levels than this stay one column of codes.
-MAX_ONE_HOT = 100
+_MAX_ONE_HOT = 100
 _NOT_NUMBERS = (
     "Leave it out with columns=, list it in known= if it is known in advance, or name it as "
     "group= or time=."
@@ -83,23 +83,26 @@ def read_static(
     return static
 
 
-def _levels(position: int, readings: dict[int, Column]) -> list[str]:
+def levels_of(position: int, readings: dict[int, Column]) -> list[str]:
+    """The levels of a column that is made one-hot; none for any other."""
     levels = readings[position].get("levels", {}) if position in readings else {}
-    return list(levels) if len(levels) <= MAX_ONE_HOT else []
+    return list(levels) if len(levels) <= _MAX_ONE_HOT else []
 
 
-def expanded_names(positions: list[int], readings: dict[int, Column], names: Any) -> list[str]:
+def expanded_names(
+    positions: list[int], readings: dict[int, Column], names: list[str]
+) -> list[str]:
     """The names of the columns that `expand` makes."""
     found = []
     for position in positions:
-        levels = [level.lstrip("\0") for level in _levels(position, readings)]
+        levels = [level.lstrip("\0") for level in levels_of(position, readings)]
         found += [f"{names[position]}_{level}" for level in levels] or [names[position]]
     return found
 
 
 def expand(values: np.ndarray, positions: list[int], readings: dict[int, Column]) -> np.ndarray:
     """Make the codes along the last axis one-hot. NaN stays NaN, and a new level is all zeros."""
-    counts = [len(_levels(position, readings)) for position in positions]
+    counts = [len(levels_of(position, readings)) for position in positions]
     if not any(counts):
         return values
     columns = [values[..., place, None] for place in range(len(positions))]

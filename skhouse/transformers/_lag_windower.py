@@ -1,5 +1,6 @@
 """Turn each row of a time series into a window on its past."""
 
+from operator import itemgetter
 from typing import Any, Self
 
 import numpy as np
@@ -12,6 +13,8 @@ from skhouse import series
 from skhouse._base import PlainEstimator, all_or_nothing, check_columns
 from skhouse._data import as_table, input_names, like_input
 from skhouse.series import Labels, Layout, Panel, ReadyWindows, TimeAxis
+
+_STATE = [f"{name}_" for name in Layout._fields]
 
 
 class LagWindower(TransformerMixin, PlainEstimator):
@@ -163,11 +166,8 @@ class LagWindower(TransformerMixin, PlainEstimator):
         names = input_names(self)
         panel = series.fit_panel(vars(self), X, y, names, steps)
         layout = panel.layout
-        state = layout._asdict() | {
-            "labels": layout.labels._asdict(),
-            "axis": layout.axis._asdict(),
-        }
-        vars(self).update({f"{name}_": value for name, value in state.items()})
+        labels, axis, *rest = layout
+        vars(self).update(zip(_STATE, [labels._asdict(), axis._asdict(), *rest], strict=True))
         self.target_ = next((names[position] for position in layout.target_evidence), None)
         return panel
 
@@ -191,10 +191,8 @@ class LagWindower(TransformerMixin, PlainEstimator):
         """The fitted attributes, with what follows from them."""
         if "axis_" not in (fitted := vars(self)):
             check_is_fitted(self, "axis_")
-        state = {name: fitted[f"{name}_"] for name in Layout._fields}
-        return Layout(
-            **state | {"labels": Labels(**state["labels"]), "axis": TimeAxis(**state["axis"])}
-        )
+        labels, axis, *rest = itemgetter(*_STATE)(fitted)
+        return Layout(Labels(**labels), TimeAxis(**axis), *rest)
 
     def _windows(self, panel: Panel, X: Any, *, training: bool = False) -> Any:
         series.check_recent_past(panel)
