@@ -101,7 +101,7 @@ def forecast(
     own_levels = list(levels) if calibration is None else []
     predicted = predict_ahead(parts, observed, inputs, ahead, own_levels)
     values[: len(predicted), unaffected(problems)] = predicted
-    if calibration is not None:
+    if levels and calibration is not None:
         problems.append(_add_bounds(values, list(levels), calibration, observed, inputs, origins))
         require_some(problems)
     warn_once(problems, observed, origins)

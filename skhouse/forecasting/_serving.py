@@ -41,7 +41,10 @@ def find_problems(
         return of_series(observed.name_at(origins[[origin]]))
 
     def last_time(origin: int) -> str:
-        return f"its last time{where(origin)} is {panel.times_at(origins[[origin]])[0]}"
+        # With gaps="zero", a stray time in one series is the last time of them all.
+        is_own = (batch.series == series[origin]) | (panel.layout.gaps == "zero")
+        time = panel.batch.times[is_own].max()
+        return f"its last time{where(origin)} is {time}"
 
     def late(origin: int) -> str:
         return (
@@ -76,7 +79,7 @@ def find_problems(
     ]
     return [
         Problem(np.isin(steps, distinct[lone_steps(distinct, distinct)]), late),
-        Problem(np.isin(rows, starts) & (steps > first), off_grid),
+        Problem(panel.rows.closed[rows] | np.isin(rows, starts) & (steps > first), off_grid),
         Problem(~panel.has_value[rows], empty),
         Problem(steps - reach + 1 < _oldest_allowed(parts, panel, series, first), short),
     ]

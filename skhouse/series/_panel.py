@@ -177,9 +177,11 @@ class Panel:
         return found
 
     def ends(self) -> np.ndarray:
-        """The last step of each series."""
-        counts = np.bincount(self.rows.series[self.rows.open])
-        return self.line.slots[self.time_order[counts.cumsum()[counts > 0] - 1]]
+        """The last step of each series; of one that has only closed rows, one of those."""
+        counts = np.bincount(self.rows.series[self.rows.open], minlength=len(self.names))
+        ends = self.batch_slots[self.last_rows]
+        ends[counts > 0] = self.line.slots[self.time_order[counts.cumsum()[counts > 0] - 1]]
+        return ends
 
     def cover(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Origins `steps` apart; and for each row of the batch, its origin and its step from it."""
@@ -192,7 +194,10 @@ class Panel:
     def rows_at(self, slots: np.ndarray) -> np.ndarray:
         """The position among `rows` of the row in each slot, or else of the next one."""
         filled = self.line.sorted_slots
-        return self.line.order.take(filled.searchsorted(slots.astype(filled.dtype)), mode="clip")
+        found = filled.searchsorted(slots.astype(filled.dtype))
+        if self.rows.closed.any():  # They come first in the slot that they share.
+            found = filled.searchsorted(filled.take(found, mode="clip"), side="right") - 1
+        return self.line.order.take(found, mode="clip")
 
     def series_at(self, origins: np.ndarray) -> np.ndarray:
         """The position in `names` of each origin's series."""

@@ -12,7 +12,7 @@ from sklearn.ensemble import GradientBoostingRegressor, HistGradientBoostingRegr
 from sklearn.linear_model import QuantileRegressor
 from sklearn.pipeline import make_pipeline
 
-from skhouse import LagWindower, backtest, forecast
+from skhouse import Forecaster, LagWindower, backtest, forecast
 from tests.forecasting.series import autoregressive, ridge
 from tests.series.test_calendars import INFERRED
 from tests.series.test_features import daily
@@ -37,9 +37,10 @@ ARGUMENTS = st.fixed_dictionaries(
 )
 
 
+@pytest.mark.parametrize("direct", [False, True], ids=["pipeline", "Forecaster"])
 @given(st.sampled_from(CALENDARS), ARGUMENTS, st.sampled_from([None, 2]), st.integers(0, 1000))
-@settings(max_examples=20)
-def test_a_backtests_row_is_the_forecast_from_its_origin(times, arguments, stride, seed):
+@settings(max_examples=15)
+def test_a_backtests_row_is_the_forecast_from_its_origin(direct, times, arguments, stride, seed):
     random = np.random.default_rng(seed)
     whole = pd.DataFrame(
         {"shop": np.repeat(["a", "b", "new"], len(times)), "time": np.tile(times, 3)}
@@ -56,6 +57,7 @@ def test_a_backtests_row_is_the_forecast_from_its_origin(times, arguments, strid
     if arguments["gaps"] and "known" in arguments:  # Added rows take known values from others.
         X = whole[whole.index.isin(X.index) | (whole["shop"] == "a")]
     model = ridge(columns="load", group="shop", time="time", **arguments)
+    model = Forecaster(model[0], model[-1], steps=4, random_state=0) if direct else model
     train = X[X["time"] < times[-24]]
     n_train = train["time"].nunique()
     cv = [(range(n_train), range(n_train, X["time"].nunique()))]
@@ -141,3 +143,14 @@ def test_two_targets():
     X = autoregressive().assign(heat=np.sin(np.arange(200)))
     with pytest.raises(ValueError, match="fitted on 2 targets"):
         forecast(ridge().fit(X, X), X, 1)
+
+
+def test_a_row_in_a_closed_slot_is_no_origin():
+    X = pd.DataFrame({"time": INFERRED["shop"], "shop": "a", "load": np.sin(np.arange(504))})
+    stray = X[494:495].assign(time=X["time"][494] + pd.Timedelta(hours=1))
+    model, both = ridge(group="shop"), pd.concat([X, stray])
+    errors = backtest(model, both, both["load"], steps=1)
+    assert errors["origin"][-20:].tolist() == X["time"][-21:-1].tolist()
+    with pytest.warns(UserWarning, match="'new'.*on the grid.*18:00"):
+        result = forecast(model.fit(X, X["load"]), pd.concat([X, stray.assign(shop="new")]), 1)
+    assert result["predicted"].isna().tolist() == [False, True]
