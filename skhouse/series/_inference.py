@@ -33,9 +33,14 @@ def fit_axis(times: pd.Index, series: np.ndarray, freq: Any) -> TimeAxis:
         return TimeAxis("integer", int(freq))
     finer_than_us = times.unit == "ns" and bool((times.asi8 // 1000 * 1000 != times.asi8).any())
     axis = TimeAxis("elapsed", 1, "ns" if finer_than_us else "us", _zone_name(times))
-    if freq is None and times.freq is not None and not series.any():
-        freq = times.freq if times.freq.n > 0 else -times.freq
-    return _infer(axis, times, series) if freq is None else from_freq(axis, freq, times)
+    if freq is not None:
+        return from_freq(axis, freq, times)
+    if times.freq is not None and not series.any():
+        own = from_freq(axis, times.freq if times.freq.n > 0 else -times.freq, times)
+        # pandas 2 keeps an index's freq through tz_convert, though it may then no longer hold.
+        if times.tz is None or not np.ptp(own.locate(times)[1]):
+            return own
+    return _infer(axis, times, series)
 
 
 def _zone_name(times: pd.DatetimeIndex) -> str | None:
