@@ -43,7 +43,8 @@ def _like_index(times: pd.Index, like: pd.Index) -> pd.Index:
 
 
 def _like_series(times: pd.Index, like: nw.Series) -> nw.Series:
-    zone = getattr(like.dtype, "time_zone", None)
+    # Text that gave offsets was read in UTC.
+    zone = getattr(like.dtype, "time_zone", getattr(times, "tz", None) and "UTC")
     values = (times.tz_convert(None) if zone else times).to_numpy()
     if values.dtype == "M8[s]":  # Polars has no seconds.
         values = values.astype("M8[ms]")

@@ -149,6 +149,13 @@ def test_dates_and_numbers_in_text_are_read(form, arrange):
     assert_allclose(*tested)
 
 
+@pytest.mark.parametrize("convert", [pd.DataFrame, pl.from_pandas])
+def test_text_with_offsets_calibrates_its_own_forecast(convert):
+    X = convert(counter(HALVES[240:340].strftime("%Y-%m-%dT%H:%M:%S%z")))
+    errors = backtest(ridge(), X, X["load"], steps=2)
+    assert len(forecast(ridge().fit(X, X["load"]), X, 2, calibration=errors)) == 2
+
+
 def test_a_windower_with_pandas_arguments_is_saved(tmp_path):
     freq = offsets.CustomBusinessDay(holidays=HOLIDAYS)
     X = counter(pd.date_range("2024", periods=34, freq=freq)).assign(sky=["sun", "rain"] * 17)
