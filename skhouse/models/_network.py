@@ -14,7 +14,7 @@ from scipy.special import expit, log_softmax
 
 Weights = dict[str, np.ndarray]
 
-_BLOCK_ROWS = 128
+_BLOCK_ROWS = 256
 # Rows in a partial vector of the processor are rounded differently from the others.
 _ROWS_PER_VECTOR = 16
 

@@ -14,11 +14,18 @@ from sklearn.compose import TransformedTargetRegressor
 from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import Ridge
-from sklearn.metrics import log_loss, r2_score, root_mean_squared_error
-from sklearn.model_selection import KFold, StratifiedKFold, cross_validate
+from sklearn.metrics import log_loss, mean_poisson_deviance, r2_score, root_mean_squared_error
+from sklearn.model_selection import KFold, StratifiedKFold, cross_validate, train_test_split
 from sklearn.pipeline import make_pipeline
 
-from skhouse import ANNClassifier, ANNRegressor, LagWindower, LSTMRegressor, TargetMinMaxScaler
+from skhouse import (
+    ANNClassifier,
+    ANNRegressor,
+    LagWindower,
+    LSTMRegressor,
+    TargetMinMaxScaler,
+    predict_interval,
+)
 from skhouse.datasets import load_appliance_energy, load_house_sales
 from tests.benchmarks import series, tables
 from tests.benchmarks.harness import seconds
@@ -91,6 +98,56 @@ def series_errors(X, target, with_peers=True):
     return {n: root_mean_squared_error(y[cut:][scored], predicted[n][scored]) for n in order}
 
 
+def interval_score(y, lower, upper):
+    return np.mean(upper - lower + 20 * (np.maximum(lower - y, 0) + np.maximum(y - upper, 0)))
+
+
+def intervals(sets):
+    """90% intervals, beside a band of constant width around CatBoost, calibrated on a fifth."""
+    rows = {}
+    for name, load in sets.items():
+        X, y, classify = load()
+        if classify:
+            continue
+        X, y = X[:10_000], np.asarray(y, float)[:10_000]
+        coded = for_boosting(X)
+        train, test = next(KFold(2, shuffle=True, random_state=0).split(X))
+        bands = predict_interval(
+            ANNRegressor(random_state=0).fit(X.iloc[train], y[train]), X.iloc[test]
+        )
+        lower, upper = bands[["lower", "upper"]].to_numpy().T
+        fit, held = train_test_split(train, test_size=0.2, random_state=0)
+        peer = CatBoostRegressor(**QUIET, cat_features=list(coded.select_dtypes("category")))
+        errors = np.abs(y - peer.fit(coded.iloc[fit], y[fit]).predict(coded))
+        width = np.sort(errors[held])[int(np.ceil(0.9 * (len(held) + 1))) - 1]
+        rows[name] = {
+            "Holds": np.mean((lower <= y[test]) & (y[test] <= upper)),
+            "Score over CatBoost's": interval_score(y[test], lower, upper)
+            / interval_score(errors[test], -width, width),
+        }
+    show(rows | {"**Mean**": pd.DataFrame(rows).mean(axis=1)})
+
+
+def counts():
+    """Poisson deviance over that of HistGradientBoosting, on three of five folds."""
+    rows = {}
+    for name, (load, exposure) in tables.COUNTS.items():
+        X, y, _ = load()
+        weights = X.pop(exposure).to_numpy(float) if exposure else np.ones(len(y))
+        y, deviances = y / weights, np.zeros(2)
+        for train, test in list(KFold(5, shuffle=True, random_state=0).split(X))[:N_FOLDS_USED]:
+            pairs = (ANNRegressor, X), (HistGradientBoostingRegressor, for_boosting(X))
+            for i, (kind, table) in enumerate(pairs):
+                model = kind(loss="poisson", random_state=0)
+                model.fit(table.iloc[train], y[train], sample_weight=weights[train])
+                predicted = model.predict(table.iloc[test])
+                deviances[i] += mean_poisson_deviance(
+                    y[test], predicted, sample_weight=weights[test]
+                )
+        rows[f"{name}, {len(X):,} x {X.shape[1]}"] = {"Deviance": deviances[0] / deviances[1]}
+    show(rows)
+
+
 def show(rows):
     frame = pd.DataFrame(rows).T
     print(f"\n| | {' | '.join(frame)} |\n{'|---' * (frame.shape[1] + 1)}|")
@@ -106,7 +163,12 @@ def compare(sets, errors_of, with_peers):
         errors = pd.Series(errors_of(X, *rest, with_peers))
         ratios[f"{name}, {len(X):,} x {X.shape[1]}"] = errors.iloc[1:] / errors.iloc[0]
     frame = pd.DataFrame(ratios).T
-    show(ratios | {"**Geometric mean**": np.exp(np.log(frame).mean()), "**Worst**": frame.max()})
+    if "CatBoost" in frame:
+        frame["skhouse over CatBoost"] = frame["skhouse"] / frame["CatBoost"]
+    show(
+        dict(frame.iterrows())
+        | {"**Geometric mean**": np.exp(np.log(frame).mean()), "**Worst**": frame.max()}
+    )
 
 
 def house(fold_seeds):
@@ -140,7 +202,12 @@ def energy(is_development):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", metavar="PART", help="house, energy, tables or series")
+    parser.add_argument(
+        "parts",
+        nargs="*",
+        metavar="PART",
+        help="house, energy, tables, series, intervals or counts",
+    )
     parser.add_argument("--development", action="store_true", help="the data to choose defaults on")
     parser.add_argument("--no-peers", action="store_true", help="leave out CatBoost and LightGBM")
     arguments = parser.parse_args()
@@ -151,6 +218,8 @@ if __name__ == "__main__":
         "energy": lambda: energy(arguments.development),
         "tables": lambda: compare(getattr(tables, group), table_errors, peers),
         "series": lambda: compare(getattr(series, group), series_errors, peers),
+        "intervals": lambda: intervals(getattr(tables, group)),
+        "counts": counts,
     }
     for part in arguments.parts or parts:
         parts[part]()

@@ -5,9 +5,18 @@ Run it on an idle machine. It prints a Markdown table.
 
 import argparse
 
-from tests.benchmarks import forecasts, harness, networks, pipelines, windows
+from tests.benchmarks import (
+    forecasts,
+    harness,
+    inspection,
+    networks,
+    pipelines,
+    table_models,
+    windows,
+)
 
-CASES = networks.CASES | pipelines.CASES | windows.CASES | forecasts.CASES
+MODULES = networks, table_models, pipelines, windows, forecasts, inspection
+CASES = {name: case for module in MODULES for name, case in module.CASES.items()}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

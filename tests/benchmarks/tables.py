@@ -135,3 +135,11 @@ HELD_OUT = {
     "generated rare classes": partial(generated, "smooth", 5000, 40, 11, True),
     "generated heavy tail, small": partial(generated, "heavy", 400, 8, 12),
 }
+# Real counts, with the exposure's column where there is one.
+COUNTS = {
+    "doctor visits": (HELD_OUT["doctor visits"], None),
+    "bike rentals": (HELD_OUT["bike rentals"], None),
+    "German doctor visits": (from_r("COUNT", "rwm1984", "docvis", ["hospvis"]), None),
+    "articles": (from_r("AER", "PhDPublications", "articles"), None),
+    "car insurance claims": (from_r("MASS", "Insurance", "Claims"), "Holders"),
+}

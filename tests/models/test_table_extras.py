@@ -82,7 +82,7 @@ def test_several_levels_never_cross_and_each_kind_of_frame_comes_back(model):
 
 
 def test_an_interval_that_cannot_be_calibrated_is_refused(model):
-    with pytest.raises(ValueError, match="needs a fit on one target with [0-9]+ rows held out"):
+    with pytest.raises(ValueError, match=r"needs a fit on one target with [0-9]+ rows held out"):
         predict_interval(model, TEST, level=0.9995)
     with pytest.raises(ValueError, match="between 0 and 1"):
         predict_interval(model, TEST, level=90)
