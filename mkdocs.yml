@@ -20,11 +20,15 @@ validation:
   omitted_files: warn
 nav:
   - index.md
-  - Case studies: [house-prices.md, wine-quality.md, appliance-energy.md]
+  - Case studies: [house-prices.md, wine-quality.md, appliance-energy.md, retail-sales.md]
   - Guide:
       - estimators.md
-      - transformers.md
+      - columns.md
+      - explaining.md
+      - forecaster.md
       - forecasting.md
+      - lstm.md
+      - transformers.md
       - grid-search.md
       - keras.md
       - saving.md

@@ -5,7 +5,7 @@ from importlib.metadata import version
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from skhouse.forecasting import backtest, forecast
+    from skhouse.forecasting import Forecaster, backtest, forecast
     from skhouse.inspection import (
         adjusted_r2_score,
         collinearity_report,
@@ -24,6 +24,7 @@ __all__ = [
     "ANNClassifier",
     "ANNRegressor",
     "DifferenceFeature",
+    "Forecaster",
     "KerasClassifier",
     "KerasRegressor",
     "LSTMRegressor",

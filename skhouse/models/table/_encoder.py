@@ -11,8 +11,8 @@ import pandas as pd
 
 from skhouse._data import Column
 from skhouse._limits import require_memory
-from skhouse.models._fixed_point import in_blocks, in_units
 from skhouse.models.table._categories import N_FOLDS, level_means
+from skhouse.models.table._fixed_point import in_blocks, in_units
 from skhouse.models.table._warps import find_splits, fit_warp
 
 _SAMPLE_ROWS = 2**15

@@ -18,12 +18,12 @@ from skhouse.models._estimator import (
     rows_that_count,
 )
 from skhouse.models._losses import held_out_loss, with_folds
-from skhouse.models._members import SCALE_SPEED, initial_members
 from skhouse.models._network import Network, Weights, run_network
 from skhouse.models.table._encoder import encode, fit_encoder, source_columns
 from skhouse.models.table._folds import find_copies, read_groups, shuffled_places
 from skhouse.models.table._held_out import HeldOut, permutation_importances
 from skhouse.models.table._linear import fit_skip
+from skhouse.models.table._network import SCALE_SPEED, initial_members
 
 _MOST_HELD_OUT_BY_ONE = 1000
 _MOST_HELD_OUT_KEPT = 8192

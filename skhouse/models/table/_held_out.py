@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from skhouse.models._fixed_point import in_blocks
 from skhouse.models._losses import row_losses
 from skhouse.models._network import NUMPY, Network, run_network
+from skhouse.models.table._fixed_point import in_blocks
 
 _MOST_ROWS_TO_SHUFFLE = 1000
 _FEWEST_ROWS_TO_SHUFFLE = 64

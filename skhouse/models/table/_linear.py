@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 from scipy.special import softmax
 
-from skhouse.models._fixed_point import UNIT, in_blocks
 from skhouse.models._losses import LOG_LIMIT
+from skhouse.models.table._fixed_point import UNIT, in_blocks
 
 _MOST_SELECTED = 16
 _ROWS_FOR_EACH = 20

@@ -6,7 +6,7 @@ from typing import TypedDict
 import numpy as np
 from scipy.special import expit, softmax
 
-from skhouse.models._fixed_point import UNIT
+from skhouse.models.table._fixed_point import UNIT
 from skhouse.models.table._linear import select_forward
 
 # A hinge at the first knot is the whole input.
