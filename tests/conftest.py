@@ -1,3 +1,5 @@
+import os
+
 import matplotlib
 import pytest
 from hypothesis import HealthCheck, settings
@@ -20,6 +22,6 @@ settings.load_profile("seeded")
 def public_data():
     """The folder of other people's files, which are not part of the repository."""
     folder = public_file(".")
-    if not folder.is_dir():
+    if not folder.is_dir() and "SKHOUSE_TEST_DATA" not in os.environ:
         pytest.skip("needs the public data files: set SKHOUSE_TEST_DATA to their folder")
     return folder
