@@ -28,7 +28,7 @@ class ANNClassifier(ClassifierMixin, TableNetwork):
 
     Parameters
     ----------
-    hidden_units : int or tuple of int, default=(64, 64, 64)
+    hidden_units : int or tuple of int, default=(64, 64)
         The width of each hidden layer of each member.
     class_weight : dict, "balanced" or None, default=None
         Weights for the classes, which multiply `sample_weight`. The probabilities are then those
@@ -57,7 +57,7 @@ class ANNClassifier(ClassifierMixin, TableNetwork):
 
     def __init__(
         self,
-        hidden_units: int | tuple[int, ...] = (64, 64, 64),
+        hidden_units: int | tuple[int, ...] = (64, 64),
         *,
         class_weight: Any = None,
         categorical_features: Any = "from_dtype",

@@ -47,17 +47,17 @@ class Rows:
 
 
 def _schedule(n_rows: int) -> Schedule:
-    """Few batch sizes, so that folds share a compilation. Past 50,000 rows, fewer epochs."""
-    for most_rows, epochs, batch_size in ((700, 60, 32), (3000, 60, 64), (10_000, 40, 128)):
-        if n_rows < most_rows:
-            return Schedule(epochs, batch_size, 0.01, 0.1)
-    return Schedule(min(max(round(20 * math.sqrt(50_000 / n_rows)), 3), 20), 256, 0.01, 0.1)
+    """Few batch sizes, so that folds share a compilation. The more rows, the fewer epochs."""
+    epochs = max(300_000 / n_rows, min(14, 14 * math.sqrt(100_000 / n_rows)), 3)
+    sizes = (700, 60, 32, 0.04), (3000, 60, 64, 0.025), (10_000, 40, 128, 0.02)
+    epochs, batch_size, rate = next((s[1:] for s in sizes if n_rows < s[0]), (epochs, 256, 0.02))
+    return Schedule(round(epochs), batch_size, rate, weight_decay=0.15, patience=epochs // 4)
 
 
 def _sparsity_penalty(weights: Weights, n_columns: int, n_groups: int) -> dict[str, float]:
     """The L1 penalty on the inputs' scales. A short, wide table needs much more of it."""
     l1 = (
-        (0.1 + 0.5 * n_columns / n_groups)
+        (0.05 + 0.6 * n_columns / n_groups)
         / math.sqrt(n_groups)
         * SCALE_SPEED
         / len(weights["scale"])

@@ -21,11 +21,11 @@ class ANNRegressor(RegressorMixin, TableNetwork):
 
     X may hold numbers, booleans, text, categories, dates and missing values. X and y are scaled
     inside. Several small networks train side by side, each with other rows held out, and their
-    predictions are averaged at the epoch with the lowest held-out loss.
+    predictions are averaged.
 
     Parameters
     ----------
-    hidden_units : int or tuple of int, default=(64, 64, 64)
+    hidden_units : int or tuple of int, default=(64, 64)
         The width of each hidden layer of each member.
     loss : str, default="squared_error"
         "squared_error" predicts the mean, "absolute_error" the median and "quantile" a quantile.
@@ -42,7 +42,7 @@ class ANNRegressor(RegressorMixin, TableNetwork):
     n_members : int or "auto", default="auto"
         How many networks to average; 8 by default. Fewer take less time, more are more accurate.
     epochs, batch_size : int or "auto", default="auto"
-        By default they follow from the number of rows.
+        By default they follow from the number of rows, and training may stop early.
     learning_rate : float or "auto", default="auto"
         The peak of a schedule that warms up and then falls to zero.
     validation_fraction : float or "auto", default="auto"
@@ -83,7 +83,7 @@ class ANNRegressor(RegressorMixin, TableNetwork):
 
     def __init__(
         self,
-        hidden_units: int | tuple[int, ...] = (64, 64, 64),
+        hidden_units: int | tuple[int, ...] = (64, 64),
         *,
         loss: str = "squared_error",
         quantile: float = 0.5,
