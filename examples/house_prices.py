@@ -9,9 +9,17 @@ from sklearn.model_selection import GridSearchCV, train_test_split
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler
 
-from skhouse import ANNRegressor, KerasRegressor, TargetMinMaxScaler, build_ann, regression_report
+from skhouse import (
+    ANNRegressor,
+    KerasRegressor,
+    TargetMinMaxScaler,
+    build_ann,
+    explain,
+    predict_interval,
+    regression_report,
+)
 from skhouse.datasets import load_house_sales
-from skhouse.plotting import plot_correlation, plot_loss
+from skhouse.plotting import plot_beeswarm, plot_correlation, plot_loss, plot_waterfall
 
 study = Study(__doc__)
 X, y = study.load("House prices", load_house_sales)
@@ -30,7 +38,7 @@ published = TransformedTargetRegressor(
 ours = TransformedTargetRegressor(
     ANNRegressor(random_state=0), transformer=TargetMinMaxScaler(log=True)
 )
-grid = {"regressor__hidden_units": [32, (64, 64)], "regressor__n_members": [2]}
+grid = {"regressor__hidden_units": [32, (32, 32)], "regressor__n_members": [2]}
 models = {
     "linear baseline": make_pipeline(SimpleImputer(), LinearRegression()),
     "published recipe": published,
@@ -56,4 +64,12 @@ for name, model, fitted in [
     )
     errors.ax_.set(xlabel="Predicted price (dollars)", ylabel="Actual price (dollars)", title=name)
     study.save(f"house_errors_{name}", errors.ax_)
+
+bands = predict_interval(ours, X_test, level=0.9)
+print(
+    f"  90% intervals hold {y_test.between(bands['lower'], bands['upper']).mean():.1%} of the prices"
+)
+reasons = explain(ours, X_test[:100], background=X_train)
+study.save("house_one_price", plot_waterfall(reasons, X_test[:100], row=0))
+study.save("house_all_prices", plot_beeswarm(reasons, X_test[:100]))
 study.report(scores)

@@ -22,7 +22,7 @@ def run(*arguments, folder):
 @pytest.mark.parametrize(
     ("name", "table", "n_figures"),
     [
-        ("house_prices", lambda: datasets.load_house_sales()[:250], 7),
+        ("house_prices", lambda: datasets.load_house_sales()[:250], 9),
         ("wine_quality", lambda: datasets.make_wine_quality(50, random_state=0), 6),
         (
             "appliance_energy",

@@ -58,4 +58,5 @@ def test_target_encoding_tells_many_levels_apart(error_over_that_without):
 def test_the_temperature_corrects_timid_probabilities(error_over_that_without):
     y = X[:, 0] * X[:, 1] + 0.1 * NOISE > 0
     part = _classifier, "fit_temperature", lambda *_: 1.0
-    assert error_over_that_without(part, ANNClassifier(**QUICK | {"epochs": 4}), X, y) < 0.9
+    timid = ANNClassifier(**QUICK, learning_rate=0.001)
+    assert error_over_that_without(part, timid, X, y) < 0.9
