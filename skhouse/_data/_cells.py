@@ -8,7 +8,7 @@ import pandas as pd
 
 MISSING = frozenset(("", "?", ".", "na", "n/a", "#n/a", "nan", "nat", "<na>", "null", "none"))
 FEW_VALUES = 10
-_FEW_LABELS = 32
+FEW_LABELS = 32
 _SAMPLE_CELLS = 500
 
 
@@ -53,7 +53,7 @@ def sample_of(text: list[str]) -> list[str]:
 
 def could_be_labels(n_distinct: int, n_rows: int) -> bool:
     """Whether values are so few and so often repeated that a category loses nothing."""
-    return n_distinct <= min(_FEW_LABELS, n_rows / 2)
+    return n_distinct <= min(FEW_LABELS, n_rows / 2)
 
 
 def fitting(readings: Mapping[str, np.ndarray], text: Sequence[str]) -> list[str]:

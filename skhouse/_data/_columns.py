@@ -1,11 +1,12 @@
 """Read the columns of any table as numbers, dates or categories, in the way settled at fit."""
 
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from skhouse._data._cells import Column, as_text, could_be_labels, distinct_cells
+from skhouse._data._cells import FEW_LABELS, Column, as_text, could_be_labels, distinct_cells
 from skhouse._data._checks import check_finite
 from skhouse._data._date_text import is_date_text
 from skhouse._data._dates import is_date_dtype, read_date_column, settle_dates
@@ -45,7 +46,7 @@ def settle_columns(X: Any, categorical_features: Any = "from_dtype") -> list[Col
 def _declared(X: Any, table: pd.DataFrame, features: Any) -> list[int]:
     """The positions of the columns that `categorical_features` gives."""
     if isinstance(features, str) and features == "from_dtype":
-        listed = [isinstance(dtype, pd.CategoricalDtype) for dtype in table.dtypes]
+        listed = [_is_typed_as_labels(values) for _, values in table.items()]
     else:
         listed = as_list(features)
     if not (listed and all(isinstance(item, bool | np.bool_) for item in listed)):
@@ -56,6 +57,22 @@ def _declared(X: Any, table: pd.DataFrame, features: Any) -> list[int]:
             f"columns; got {len(listed)}."
         )
     return np.flatnonzero(listed).tolist()
+
+
+def _is_typed_as_labels(values: pd.Series) -> bool:
+    """Whether a column has a categorical type that can be believed.
+
+    People give that type to all their text at once. As labels, prices or dates that are seldom
+    repeated would say nothing.
+    """
+    if not isinstance(values.dtype, pd.CategoricalDtype):
+        return False
+    _, cells = distinct_cells(values, values.name)
+    is_text = all(isinstance(cell, str) for cell in cells) and not all(map(str.isdecimal, cells))
+    if is_text and len(cells) > max(FEW_LABELS, values.count() / 10):
+        with suppress(ValueError):  # Text without one reading is what its type says.
+            return _settle(values, values.name, codes=True)["kind"] == "category"
+    return True
 
 
 def _settle(values: pd.Series, name: Any, *, codes: bool) -> Column:

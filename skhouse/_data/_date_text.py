@@ -142,7 +142,8 @@ def read_date_cells(text: list[str], name: Any, order: str | None) -> tuple[np.n
     is_open = order in (None, UNMISTAKABLE)
     readings, is_zoned = parse_dates(text, ORDERS if is_open else [str(order)])
     if not (is_open or fitting(readings, text)):
-        readings |= parse_dates(text, [UNMISTAKABLE])[0]
+        (plain,) = parse_dates(text, [UNMISTAKABLE])[0].values()
+        readings = {key: np.where(np.isnat(read), plain, read) for key, read in readings.items()}
     if not (orders := fitting(readings, text)):
         rule = "dates, all in one format" if is_open else "dates in the order that it had at fit"
         fix = "Correct such cells, or convert it with pd.to_datetime(X[], format=...)."

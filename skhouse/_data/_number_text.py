@@ -18,9 +18,12 @@ CURRENCY = re.compile(
     rf"[a-z]{{0,2}}[{_SYMBOLS}]|usd|eur|gbp|jpy|cny|inr|chf|cad|aud|brl|sek|rs\.?(?= )|rs\.",
     re.IGNORECASE,
 )
+# As in a spreadsheet's accounting format.
+_DASH_FOR_ZERO = re.compile(rf"^({CURRENCY.pattern})\s*-$", re.IGNORECASE)
+_FEET_AND_INCHES = "'\"\u2032\u2033"
 _UNIT = (
     r"(?!(?:st|nd|rd|th)$)(?:(?:sq|square|cu|cubic|fl|per|/)\.?\s?)?"
-    rf"(?:[^\W\d_]|[%°{_SYMBOLS}])(?:[^\W\d_]|[/.{_SYMBOLS}])*(?:(?<=m|t)[23])?"
+    rf"(?:[^\W\d_]|[%°{_FEET_AND_INCHES}{_SYMBOLS}])(?:[^\W\d_]|[/.{_SYMBOLS}])*(?:(?<=m|t)[23])?"
 )
 _GROUP_MARKS = {".": ", '\u2019\u00a0\u202f", ",": ". '\u2019\u00a0\u202f"}
 
@@ -64,7 +67,8 @@ def parse_numbers(text: Sequence[str], decimal: str) -> tuple[np.ndarray, list[s
             return np.array([float(cell or "nan") for cell in text]), [""] * len(text)
     to_plain = str.maketrans(decimal, ".", _GROUP_MARKS[decimal])
     values, units = np.full(len(text), np.nan), [""] * len(text)
-    for place, match in enumerate(map(_number_pattern(decimal).fullmatch, text)):
+    cells = (_DASH_FOR_ZERO.sub(r"\g<1>0", cell) for cell in text)
+    for place, match in enumerate(map(_number_pattern(decimal).fullmatch, cells)):
         if match:
             bracket, sign, currency, late_sign, scientific, plain, unit = match.groups("")
             value = float(scientific.replace(",", ".") or plain.translate(to_plain))

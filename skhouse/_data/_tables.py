@@ -30,7 +30,15 @@ def as_table(X: Any, estimator: Any = None) -> Any:
             )
         return X
     if is_into_series(X):
-        raise ValueError("X must be a table, but it is a Series. Pass X.to_frame().")
+        raise ValueError(
+            "X must be a table, but it is a Series. Pass X.to_frame(), or X.to_frame().T if it is "
+            "one row."
+        )
+    if isinstance(X, Mapping):
+        raise ValueError(
+            "X must be a table, but it is a dict. Pass [X] if it is one record, or pd.DataFrame(X) "
+            "if it holds columns."
+        )
     # A list of mixed rows would otherwise become all text.
     is_mixed = isinstance(X, list | tuple) and np.asarray(X).dtype.kind == "U"
     return check_array(

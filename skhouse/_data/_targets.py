@@ -13,7 +13,15 @@ _MIN_ROWS_TO_COMPARE = 10
 
 def read_targets(y: Any, name: str = "y") -> np.ndarray:
     """y as finite float64, in its own shape."""
-    values = check_array(y, ensure_2d=False, dtype=float, input_name=name)
+    try:
+        values = check_array(y, ensure_2d=False, dtype=float, input_name=name)
+    except ValueError as error:
+        if "convert string" not in str(error):
+            raise
+        raise ValueError(
+            f"{name} must hold numbers, but has text ({error}). Convert amounts, as with {name}"
+            ".str.replace(r'[$,]', '', regex=True).astype(float); for labels, use a classifier."
+        ) from error
     check_finite(values, name)
     return values
 

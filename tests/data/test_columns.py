@@ -45,6 +45,7 @@ def european(value):
             for form in (
                 *("{}", " {:.1f} ", "{:e}", "{:,}", "{:,.2f}", "${:,}", "US$ {:,.2f}", "Rs. {}"),
                 *("{} bhp", "{}sqm", "{:,} sq. ft.", "{} km/h", "{} m²", "{}%", "£{}/month"),
+                '{}"',
             )
         ),
         european,
@@ -63,6 +64,7 @@ def test_numbers_in_text_are_read_and_so_is_each_row_alone(write):
     ("cells", "values"),
     [
         (["-$5.50", "$-3", "($1,200.00)", "7"], [-5.5, -3, -1200, 7]),
+        ([" $ 1,200.00 ", " $ -   ", "$-"], [1200, 0, 0]),
         (["1,23,456", "12,34,567"], [123_456, 1_234_567]),
         (["1.5", " ", "?", "N/A", ".", "-", None], [1.5, *[np.nan] * 6]),
         (["1,5", "1.225e+006"], [1.5, 1_225_000]),
@@ -286,6 +288,27 @@ def test_categorical_features(declared, expected):
     X = pd.concat([X] * 20).astype({"typed": "category"})
     for frame in (X, pl.from_pandas(X)):
         assert "".join(column["kind"][0] for column in settle_columns(frame, declared)) == expected
+
+
+def test_a_categorical_type_hides_no_prices_or_dates():
+    prices = pd.Categorical([f"${value:,}" for value in WHOLE])
+    assert_array_equal(read(prices), WHOLE)
+    assert_array_equal(read(pd.Categorical(DAYS.strftime("%m/%d/%Y"))), read(DAYS))
+    assert kind(prices, ["c"]) == kind(prices[:5].repeat(80)) == "category"
+    assert kind(pd.Categorical([*prices, "on request"])) == "category"
+    assert kind(pd.Categorical(WHOLE)) == kind(pd.Categorical(WHOLE.astype(str))) == "category"
+
+
+def test_real_dates_may_stand_among_text_in_the_order_of_the_fit():
+    later = ["03/04/2020", pd.Timestamp("2020-04-03"), "2020-04-03"]
+    assert_array_equal(read(DAYS.strftime("%d/%m/%Y"), later), read(later[1:2] * 3))
+
+
+def test_one_row_that_is_no_table_is_refused_with_the_fix():
+    with pytest.raises(ValueError, match=r"\[X\] if it is one record"):
+        as_table({"a": 1})
+    with pytest.raises(ValueError, match=r"to_frame\(\)\.T"):
+        as_table(pd.Series({"a": 1}))
 
 
 @pytest.mark.parametrize("declared", [["absent"], [7], [True, False], "auto", [0.5]])

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from skhouse._data import warn_if_leaked
+from skhouse._data import read_targets, warn_if_leaked
 
 RNG = np.random.default_rng(0)
 Y = RNG.lognormal(10, 1, 5000).round()
@@ -43,3 +43,8 @@ def test_a_column_that_is_y_in_another_form_is_noticed(column, y):
 def test_a_column_that_is_merely_like_y_is_not(column, y, recwarn):
     warn_if_leaked(pd.DataFrame({"c": column}), y)
     assert not recwarn
+
+
+def test_a_target_in_text_is_refused_with_the_fix():
+    with pytest.raises(ValueError, match=r"y must hold numbers.*1,200.*str\.replace"):
+        read_targets(pd.Series(["$1,200", "$950"]))
