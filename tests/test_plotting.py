@@ -207,6 +207,13 @@ def test_a_beeswarm_has_a_dot_for_each_cell_in_the_color_of_its_rank():
     assert_array_equal(shades, [[0, -1, 1], [1, -1, 0.5], [-1, -1, 0]])
 
 
+def test_a_beeswarm_colors_amounts_and_dates_in_text():
+    rows = pd.DataFrame({"price": ["$1,200", "$950"], "day": ["12/31/2019", "01/31/2020"]})
+    found = pd.DataFrame({"price": [2, -2], "day": [-1, 1], "baseline": 0})
+    dots = plotting.plot_beeswarm(found, rows).collections[0]
+    assert_array_equal(dots.get_array().filled(-1), [1, 0, 0, 1])
+
+
 def test_the_model_is_drawn_without_a_value_to_repeat():
     model, _ = plotting.plot_error_by_step(BACKTEST[1:].assign(persistence=np.nan)).lines
     assert_allclose(model.get_ydata(), [1, 5])

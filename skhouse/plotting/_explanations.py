@@ -1,6 +1,7 @@
 """Plots of what `explain` returns."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from numbers import Integral
 from typing import Any
 
@@ -10,7 +11,7 @@ from matplotlib import colormaps
 from matplotlib.axes import Axes
 from sklearn.utils import check_scalar
 
-from skhouse._data import as_pandas, as_table
+from skhouse._data import as_pandas, as_table, read_columns, settle_columns
 from skhouse.plotting._axes import ACTUAL_COLOR, BASELINE_COLOR, axes_or_new, require_columns
 
 _COLORS = colormaps["coolwarm"].with_extremes(bad=BASELINE_COLOR)
@@ -79,8 +80,8 @@ def plot_beeswarm(
     explanation : DataFrame
         The result of :func:`skhouse.explain`.
     X : frame, array or list of records, optional
-        The rows that were explained. The rank of each number or date colors its dot; text and
-        missing values are grey.
+        The rows that were explained. The rank of each number or date colors its dot, also where
+        it is written as text. Categories and missing values are grey.
     max_columns : int, default=12
         The most lines of dots to draw. The last one sums the columns that add least.
     ax : Axes, optional
@@ -100,8 +101,8 @@ def plot_beeswarm(
     """
     frame, table = _read(explanation, X)
     parts, names = _largest(frame, max_columns)
-    ordered = table.select_dtypes(["number", "bool", "datetime", "datetimetz"])
-    ranks = ordered.rank(method="dense").astype(float) - 1
+    ordered = pd.DataFrame({name: _magnitudes(table[[name]]) for name in names if name in table})
+    ranks = ordered.rank(method="dense") - 1
     ranks /= ranks.max()
     shades = ranks.reindex(index=range(len(frame)), columns=names).to_numpy(float, na_value=np.nan)
     heights = np.arange(len(names)) + np.column_stack([_swarm(part, parts) for part in parts.T])
@@ -142,6 +143,15 @@ def _largest(frame: pd.DataFrame, count: int) -> tuple[np.ndarray, list[Any]]:
     shown, others = parts.iloc[:, : count - 1], parts.iloc[:, count - 1 :]
     names = [*shown.columns, f"{others.shape[1]} other columns"]
     return np.column_stack([shown, others.sum(axis=1)]), names
+
+
+def _magnitudes(column: pd.DataFrame) -> np.ndarray:
+    """A column's numbers or dates, however they are written. Anything else is NaN."""
+    with suppress(TypeError, ValueError):  # What cannot be read only goes without a color.
+        settled = settle_columns(column)
+        if settled[0]["kind"] != "category":
+            return read_columns(column, settled)[:, 0]
+    return np.full(len(column), np.nan)
 
 
 def _swarm(values: np.ndarray, among: np.ndarray) -> np.ndarray:
