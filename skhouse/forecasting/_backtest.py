@@ -16,7 +16,15 @@ from skhouse.forecasting._fold_forecasts import Plan, predict_fold
 from skhouse.forecasting._folds import Fold, align_folds, folds_at, make_folds
 from skhouse.forecasting._frames import make_result, with_times
 from skhouse.forecasting._parts import Parts, check_steps, split_model
-from skhouse.series import check_count, find_labels, fit_axis, label_name, read_series, settle_times
+from skhouse.series import (
+    check_count,
+    find_labels,
+    fit_axis,
+    label_name,
+    numbers_rows,
+    read_series,
+    settle_times,
+)
 
 _BYTES_PER_RESULT_ROW = 200
 _BEYOND_ANY_FOLD = 2**62
@@ -104,6 +112,8 @@ def backtest(
         order = times.argsort(kind="stable")
         X, target, times = take_rows(X, order), target[order], times[order]
         params = _cut_params(params, len(X), order)
+        if labels.time is None and isinstance(X, pd.DataFrame) and numbers_rows(X, ("index", 0)):
+            X = X.reset_index(drop=True)  # Row numbers out of order would be taken for a shuffle.
     has_y = ~np.isnan(target)
     folds = make_folds(times, has_y, cv) if origins is None else folds_at(times, has_y, origins, cv)
     if steps and origins is None and isinstance(cv, Integral | None):

@@ -28,6 +28,8 @@ class Errors(NamedTuple):
     # steps that season has.
     offset: np.ndarray
     season: int
+    # How far `actual` moved from the step before; NaN where that is not in the backtest.
+    change: np.ndarray
 
 
 def read_errors(
@@ -50,7 +52,8 @@ def read_errors(
     ).tolist():
         raise ValueError(
             f"calibration needs errors for steps 1 to {steps}, but it has too few steps: none for "
-            f"step {lacking[0]}. Errors grow with the step, so use backtest(..., steps={steps})."
+            f"step {lacking[0]}. Errors grow with the step, so use backtest(..., steps={steps}), "
+            "with few enough folds (cv=) that each is that long."
         )
     labels = _find_labels(calibration, len(observed.labels.group))
     series, names = _match_series(calibration, labels, observed, origins)
@@ -61,16 +64,27 @@ def read_errors(
         & (values[:, 2] <= steps)
     )
     actual, predicted, step = values[used].T
-    errors = Errors(
-        series[used], step.astype(int), actual, predicted, np.zeros_like(series[used]), 1
-    )
+    series = series[used]
+    errors = Errors(series, step.astype(int), actual, predicted, 0 * series, 1, np.nan * actual)
     when = _find_steps(take_rows(calibration, np.flatnonzero(used)), labels, observed, errors)
     _check_scale(errors, when, observed, origins, target)
     axis = observed.panel.layout.axis
     if when is not None and axis.seasons and axis.step_in_days < 7:
         offset = when - errors.step - observed.panel.steps_at(origins)[errors.series]
-        errors = errors._replace(offset=offset % axis.seasons[0], season=axis.seasons[0])
+        season = axis.seasons[0]
+        errors = errors._replace(
+            offset=offset % season, season=season, change=_changes(errors, when)
+        )
     return errors, names
+
+
+def _changes(errors: Errors, when: np.ndarray) -> np.ndarray:
+    """Each time's change goes to one of its rows, however many origins predicted it."""
+    order = np.lexsort((when, errors.series))
+    follows = (np.diff(when[order]) == 1) & (np.diff(errors.series[order]) == 0)
+    changes = np.full(len(when), np.nan)
+    changes[order[1:][follows]] = np.abs(np.diff(errors.actual[order]))[follows]
+    return changes
 
 
 def _find_labels(calibration: Any, n_groups: int) -> Labels:

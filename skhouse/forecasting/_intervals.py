@@ -66,7 +66,10 @@ def _half_widths(errors: Errors, sizes: np.ndarray, shape: Any, level: float) ->
     hours = errors.series * season + (errors.offset + errors.step) % season
     enough = max(_ENOUGH_ERRORS, errors_needed(level))
     counts = np.bincount(cells[errors.offset == 0], minlength=n_series * steps).reshape(shape)
-    is_seasonal, has_own = _is_seasonal(errors, hours, n_series), counts.min(axis=1) >= enough
+    has_own = counts.min(axis=1) >= enough
+    # Not the errors themselves: from one origin hour, their growth with the step looks seasonal.
+    is_seasonal = _follows_hour(errors.actual, errors, hours, n_series)
+    is_seasonal = is_seasonal | _follows_hour(errors.change, errors, hours, n_series)
     used = (errors.offset == 0) | ~(is_seasonal & has_own)[errors.series]
     widths = _quantiles(sizes[used], cells[used], n_series * steps, level).reshape(shape)
     # Without such origins, other steps still fell on the same hours.
@@ -76,13 +79,14 @@ def _half_widths(errors: Errors, sizes: np.ndarray, shape: Any, level: float) ->
     return np.maximum(widths, np.nan_to_num(by_hour) * (is_seasonal & is_elsewhere)[:, None])
 
 
-def _is_seasonal(errors: Errors, hours: np.ndarray, n_series: int) -> np.ndarray:
-    """Whether the hour explains a clear share of each series' variance."""
-    actual = pd.Series(errors.actual)
-    by_hour, by_series = actual.groupby(hours), actual.groupby(errors.series)
+def _follows_hour(
+    values: np.ndarray, errors: Errors, hours: np.ndarray, n_series: int
+) -> np.ndarray:
+    """For each series, whether the hour explains a clear share of the variance of `values`."""
+    by_hour, by_series = (pd.Series(values).groupby(key) for key in (hours, errors.series))
     variances = by_hour.var()
     within = variances.groupby(variances.index // errors.season).mean()
-    by_chance = 3 * np.sqrt(2 * errors.season) / by_series.size()
+    by_chance = 3 * np.sqrt(2 * errors.season) / by_series.count()
     is_seasonal = within < (1 - _SEASONAL_SHARE - by_chance) * by_series.var()
     return is_seasonal.reindex(range(n_series), fill_value=False).to_numpy()
 

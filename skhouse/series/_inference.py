@@ -1,7 +1,8 @@
 """Choose the time axis of training data."""
 
+import math
 from numbers import Integral
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -15,8 +16,27 @@ from skhouse.series._time_axis import TimeAxis, commonest, day_in_month
 _PAIRS_ENOUGH = 20_000
 _SERIES_ENOUGH = 30
 _FEW_STRAYS = 0.05
-# What follows the year in a number such as 202312: its place value, its range, and how to read it.
-_DATES_AS_NUMBERS = [(100, 1, 53, "%Y%m"), (10_000, 101, 1231, "%Y%m%d")]
+# What follows the year in a number such as 202312: the range of each field, and how to read it.
+_DATES_AS_NUMBERS = [
+    ([(1, 4)], "(times // 10 * 100 + times % 10 * 3 - 2).astype(str), format='%Y%m'"),
+    ([(1, 12)], "times.astype(str), format='%Y%m'"),
+    ([(1, 53)], "times.astype(str) + '1', format='%G%V%u'"),
+    ([(1, 366)], "times.astype(str), format='%Y%j'"),
+    ([(1, 12), (1, 31)], "times.astype(str), format='%Y%m%d'"),
+    ([(1, 12), (1, 31), (0, 24)], "times.astype(str), format='%Y%m%d%H'"),
+    ([(1, 12), (1, 31), (0, 24), (0, 59)], "times.astype(str), format='%Y%m%d%H%M'"),
+]
+# Local times are often stored in UTC, where they jump at a clock change. These zones stand for the
+# usual dates of one.
+_CLOCK_CHANGES = ["America/New_York", "Europe/Berlin", "Australia/Sydney"]
+
+
+class _Fit(NamedTuple):
+    """How many pairs of rows are one step of an axis apart, and how many no whole number."""
+
+    axis: TimeAxis
+    score: float
+    uneven: int
 
 
 def fit_axis(times: pd.Index, series: np.ndarray, freq: Any) -> TimeAxis:
@@ -55,14 +75,15 @@ def _zone_name(times: pd.DatetimeIndex) -> str | None:
 
 def _refuse_dates_as_numbers(times: pd.Index) -> None:
     first, last = times.min(), times.max()
-    for base, low, high, form in _DATES_AS_NUMBERS:
-        if first >= 1800 * base and last < 2200 * base:
-            rest = times.to_numpy() % base
-            if low <= rest.min() and rest.max() <= high:
+    for fields, arguments in _DATES_AS_NUMBERS:
+        sizes = [10 ** len(str(high)) for _, high in fields]
+        if first >= 1800 * (base := math.prod(sizes)) and last < 2200 * base:
+            parts = zip(np.unravel_index(times.to_numpy() % base, sizes), fields, strict=True)
+            if all(low <= part.min() and part.max() <= high for part, (low, high) in parts):
                 raise ValueError(
                     f"Integer times must count steps, but {first} to {last} look like dates, which "
-                    "would skip at each year's end. Convert them with pd.to_datetime(times.astype"
-                    f"(str), format={form!r}), or pass freq=1 if they do count steps."
+                    f"would skip at each year's end. Convert them with pd.to_datetime({arguments}),"
+                    " or pass freq=1 if they do count steps."
                 )
 
 
@@ -79,6 +100,22 @@ def _infer(axis: TimeAxis, times: pd.Index, series: np.ndarray) -> TimeAxis:
             "each in a series of its own. Pass more rows, or give the step with freq=."
         )
     before, after = times[earlier], times[later]
+    best = _best_fit(axis, times, before, after)
+    may_jump = best.axis.clock == "open" or best.axis.step_in_days > 1 / 24
+    if axis.zone == "UTC" and may_jump and best.score < len(earlier):
+        local = [_best_fit(axis._replace(zone=z), times, before, after) for z in _CLOCK_CHANGES]
+        best = max([best, *local], key=lambda fit: int(fit.score))
+    axis, _, uneven = best
+    if uneven > max(2, len(earlier) / 3):
+        raise ValueError(
+            f"Times must lie on a regular grid, but {uneven / len(earlier):.0%} of the intervals "
+            f"are no multiple of the commonest, {axis.describe()}. Round or resample the times, "
+            "give the step with freq=, or pass time=False to go by row order."
+        )
+    return axis
+
+
+def _best_fit(axis: TimeAxis, times: pd.Index, before: pd.Index, after: pd.Index) -> _Fit:
     scored = []
     for candidate, wins_ties in _candidates(axis, times, before, after):
         (start, start_phase, _), (end, end_phase, _) = map(candidate.locate, (before, after))
@@ -89,15 +126,8 @@ def _infer(axis: TimeAxis, times: pd.Index, series: np.ndarray) -> TimeAxis:
             if np.count_nonzero(gaps == (unit := np.gcd.reduce(gaps[usable]))) > count / 4 + 1:
                 step = int(unit)
             uneven = int(np.count_nonzero((gaps % step != 0) | (start_phase != end_phase)))
-            scored.append((count + wins_ties, uneven, candidate._replace(step=step)))
-    _, uneven, axis = max(scored, key=lambda entry: entry[0])
-    if uneven > max(2, len(earlier) / 3):
-        raise ValueError(
-            f"Times must lie on a regular grid, but {uneven / len(earlier):.0%} of the intervals "
-            f"are no multiple of the commonest, {axis.describe()}. Round or resample the times, "
-            "give the step with freq=, or pass time=False to go by row order."
-        )
-    return axis
+            scored.append(_Fit(candidate._replace(step=step), count + wins_ties, uneven))
+    return max(scored, key=lambda fit: fit.score)
 
 
 def _neighbours(ticks: np.ndarray, series: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

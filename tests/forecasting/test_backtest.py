@@ -149,3 +149,10 @@ def test_a_group_may_be_called_origin(convert):
     errors = backtest(model, X, X["load"], steps=2)
     assert "origin_time" in errors.columns
     assert len(forecast(model.fit(X, X["load"]), X, 2, calibration=errors)) == 6
+
+
+def test_a_panel_in_row_order_may_come_series_by_series():
+    X = panel().drop(columns="time")
+    by_shop = X.sort_values("shop", kind="stable", ignore_index=True)
+    found, expected = (backtest(ridge(group="shop"), t, t["load"], steps=2) for t in (by_shop, X))
+    assert_frame_equal(found, expected)

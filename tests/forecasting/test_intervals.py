@@ -82,13 +82,14 @@ def test_counts_get_no_negative_value_or_bound():
 
 
 @pytest.mark.parametrize(
-    ("n_train", "stride", "highest"), [(24 * 101, None, 0.95), (2431, 1, 0.95), (2431, None, 1)]
+    ("n_train", "stride", "swing", "highest"),
+    [(24 * 101, None, 20, 0.95), (2431, 1, 20, 0.95), (2431, None, 20, 1), (2431, None, 0, 1)],
 )
-def test_each_step_holds_its_level_where_errors_follow_the_hour(n_train, stride, highest):
+def test_each_step_holds_its_level_where_errors_follow_the_hour(n_train, stride, swing, highest):
     X = autoregressive(24 * 150)
     angle = 2 * np.pi * X.index.hour.to_numpy() / 24
     noise = np.random.default_rng(0).normal(size=len(X))
-    X["load"] = 100 + 20 * np.sin(angle) + (1.1 + np.cos(angle)) * 4 * noise
+    X["load"] = 100 + swing * np.sin(angle) + (1.1 + np.cos(angle)) * 4 * noise
     held = coverage(X, n_train, 24, 0.8, range(24 * 102, 24 * 149, 24), stride=stride)
     assert held.min() > 0.6
     assert 0.72 < held.mean() < highest

@@ -129,11 +129,32 @@ def test_the_hour_that_a_clock_change_repeats_is_taken():
     assert LagWindower(1).fit_transform(X)["load_lag1"][1:].notna().all()
 
 
-@pytest.mark.parametrize("form", ["%Y%m", "%Y%m%d"])
-def test_dates_written_as_integers_are_refused(form):
-    X = counter(pd.date_range("2019", periods=60, freq="MS").strftime(form).astype(int))
-    with pytest.raises(ValueError, match=f"look like dates.*{form}"):
+@pytest.mark.parametrize("freq", ["D", "4h", "B", "bh"])
+@pytest.mark.parametrize("zone", ["America/Chicago", "Europe/London", "Australia/Melbourne"])
+def test_local_times_stored_in_utc_get_the_same_forecast(zone, freq):
+    times = pd.date_range("2024-02-01", periods=500, freq=freq)
+    local = counter(times.tz_localize(zone))
+    utc = local.assign(time=local["time"].dt.tz_convert("UTC"))
+    found, expected = (forecast(ridge().fit(X, X["load"]), X, 12) for X in (utc, local))
+    assert_array_equal(found.index.tz_convert(zone), expected.index)
+    assert_allclose(found, expected)
+
+
+@pytest.mark.parametrize(
+    ("freq", "form"),
+    [
+        *(("Q", "%Y%q"), ("M", "%Y%m"), ("W", "%G%V"), ("D", "%Y%j"), ("D", "%Y%m%d")),
+        *(("h", "%Y%m%d%H"), ("h", "%Y%m%d%H%M")),
+    ],
+)
+def test_dates_written_as_integers_are_refused_with_a_fix_that_works(freq, form):
+    periods = pd.period_range("2019-03", periods=60, freq=freq)
+    dates = periods if freq == "Q" else periods.start_time
+    X = counter(dates.strftime(form).astype(int))
+    with pytest.raises(ValueError, match="look like dates") as refusal:
         LagWindower(time="time").fit(X)
+    fix = str(refusal.value).split("them with ")[1].split(", or pass")[0]
+    assert_array_equal(eval(fix, {"pd": pd, "times": X["time"]}), periods.start_time)
     assert LagWindower(time="time", freq=1).fit(X).axis_["step"] == 1
 
 
