@@ -2,12 +2,12 @@
 
 from common import Study
 from sklearn.compose import TransformedTargetRegressor
-from sklearn.impute import SimpleImputer
 from sklearn.model_selection import GridSearchCV, TimeSeriesSplit
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler
 
 from skhouse import (
+    Forecaster,
     KerasRegressor,
     LagWindower,
     LSTMRegressor,
@@ -36,7 +36,7 @@ network = KerasRegressor(
     batch_size=20, callbacks=[EarlyStopping("loss", patience=5)], random_state=0, verbose=0,
 )  # fmt: skip
 published = TransformedTargetRegressor(
-    make_pipeline(LagWindower(18), SimpleImputer(), MinMaxScaler(), network),
+    make_pipeline(LagWindower(18, fill=True), MinMaxScaler(), network),
     transformer=TargetMinMaxScaler(),
 )
 ours = make_pipeline(LagWindower(18, calendar=True), LSTMRegressor(random_state=0))
@@ -57,10 +57,11 @@ print(f"  trainer_ is {published.regressor_[-1].trainer_} and {ours[-1].trainer_
 shown = {name: predicted[name][-2 * DAY :] for name in list(models)[:2]}
 study.save("energy_one_step", plot_predictions(actual[-2 * DAY :], shown, last_value[-2 * DAY :]))
 
-# A day ahead, the model feeds on its own predictions, which is a much harder task.
+# A day ahead is a much harder task. A Forecaster predicts all its steps at once.
+direct = Forecaster(LagWindower("auto", calendar=True), steps=DAY, random_state=0)
 with study.timing("day ahead: skhouse"):
-    days = backtest(ours, X, y, cv=[(range(cut), range(cut, len(y)))], steps=DAY, stride=1)
-    tomorrow = forecast(ours, X, DAY, calibration=days)
+    days = backtest(direct, X, y, cv=[(range(cut), range(cut, len(y)))], stride=1)
+    tomorrow = forecast(direct.fit(X, y), X, level=0.9)
 for name, column in [
     ("day ahead: persistence", "persistence"),
     ("day ahead: skhouse", "predicted"),

@@ -185,10 +185,10 @@ class Forecaster(RegressorMixin, MetaEstimatorMixin, PlainEstimator):
 
     def _train(self, sampler: Sampler, part: str) -> None:
         if self.regressor is None:
-            n_updates = models.count_updates(sampler.n_origins, bool(sampler.panel.layout.known))
+            n_updates, rate = models.schedule(sampler.n_origins, bool(sampler.panel.layout.known))
             sample = sampler.draw(part, self.scaling_, n_updates, models.BATCH_SIZE)
             start = getattr(self, "network_", None)
-            self.network_ = models.fit_network(start, sample, n_updates, sampler.rng)
+            self.network_ = models.fit_network(start, sample, n_updates, rate, sampler.rng)
         else:
             sample = sampler.draw(part, self.scaling_, _MAX_REGRESSOR_ROWS)
             seeds = None if self.random_state is None else sampler.rng

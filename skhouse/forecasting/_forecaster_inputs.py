@@ -4,8 +4,7 @@ from typing import NamedTuple, TypedDict
 
 import numpy as np
 
-from skhouse.models import fill_gaps
-from skhouse.series import Layout, Windows
+from skhouse.series import Layout, Windows, fill_gaps
 
 # Standardised inputs are cut here, so that one wild value cannot throw a forecast.
 _LIMIT = 6.0

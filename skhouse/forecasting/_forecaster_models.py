@@ -13,27 +13,21 @@ from sklearn.utils.validation import has_fit_parameter
 
 from skhouse.forecasting._forecaster_inputs import Inputs
 from skhouse.forecasting._forecaster_samples import Sample
-from skhouse.models import (
-    Network,
-    complete_enough,
-    initial_network,
-    mean_outputs,
-    pack_targets,
-    window_loss,
-)
+from skhouse.models import Network, initial_network, mean_outputs, pack_targets, window_loss
+from skhouse.series import complete_enough
 
 BATCH_SIZE = 128
 _N_MEMBERS = 2
 _HIDDEN_UNITS = (128, 128, 128)
-_LEARNING_RATE = 0.004
-_WEIGHT_DECAY = 1.5
+_WEIGHT_DECAY = 2.0
 _LEAST_DELTA = 0.3
 _DISPERSION_OF_COUNTS = 0.3
 
 
-def count_updates(n_origins: int, has_known: bool) -> int:
-    """The gradient steps of each round of training. Known columns take longer to learn."""
-    return int(np.clip((12 if has_known else 5) * n_origins**0.45, 100, 4000))
+def schedule(n_origins: int, has_known: bool) -> tuple[int, float]:
+    """The updates in each round, and the learning rate. Known columns leave more to learn."""
+    effort = 2.5 if has_known else 1
+    return int(np.clip(5 * effort * n_origins**0.45, 100, 4000)), 0.0016 * effort
 
 
 def _loss_weights(sample: Sample) -> np.ndarray:
@@ -56,6 +50,7 @@ def fit_network(
     start: Network | None,
     sample: Sample,
     n_updates: int,
+    learning_rate: float,
     rng: np.random.Generator,
 ) -> Network:
     """Train a new network, or go on from `start`."""
@@ -80,7 +75,7 @@ def fit_network(
         None,
         epochs=max(round(n_updates * BATCH_SIZE / len(weights)), 1),
         batch_size=BATCH_SIZE,
-        learning_rate=_LEARNING_RATE,
+        learning_rate=learning_rate,
         keep_best_epoch=False,
         patience=np.inf,
         seed=int(rng.integers(2**31)),

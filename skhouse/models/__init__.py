@@ -2,23 +2,14 @@
 
 from skhouse.models._network import Network, run_network
 from skhouse.models.table import ANNClassifier, ANNRegressor
-from skhouse.models.window import (
-    LSTMRegressor,
-    complete_enough,
-    fill_gaps,
-    initial_network,
-    mean_outputs,
-    pack_targets,
-    window_loss,
-)
+from skhouse.models.window import LSTMRegressor
+from skhouse.models.window._network import initial_network, mean_outputs, pack_targets, window_loss
 
 __all__ = [
     "ANNClassifier",
     "ANNRegressor",
     "LSTMRegressor",
     "Network",
-    "complete_enough",
-    "fill_gaps",
     "initial_network",
     "mean_outputs",
     "pack_targets",

@@ -9,6 +9,7 @@ from skhouse.series._checks import (
 from skhouse.series._fitting import fit_panel
 from skhouse.series._gaps import Grid
 from skhouse.series._history import complete_from, lone_steps
+from skhouse.series._incomplete import complete_enough, fill_gaps
 from skhouse.series._inference import fit_axis
 from skhouse.series._labels import (
     Labels,
@@ -47,8 +48,10 @@ __all__ = [
     "check_not_earlier",
     "check_recent_past",
     "check_row_numbers",
+    "complete_enough",
     "complete_from",
     "extreme_by_series",
+    "fill_gaps",
     "find_labels",
     "fit_axis",
     "fit_panel",

@@ -65,10 +65,10 @@ def test_only_by_default_does_the_network_go_on_to_the_held_out_rows(fraction, l
     assert np.array_equal(weights(1), weights(1.01)) != learns
 
 
-def test_a_random_walk_needs_a_wider_margin_than_another_target():
+def test_a_random_walk_needs_more_proof_than_another_target():
     correction = np.repeat(NOISE[:40, :1], 2, axis=1)
     values = correction + np.tile([[3], [-3]], (20, 2)) * np.sign(correction)
-    rows = Residuals(values, values, np.ones((40, 2)))
-    other, walk = rows.best_share(np.zeros(2), correction, None, np.array([True, False]))
-    assert other > 0.5
+    rows = Residuals(values, values, np.ones((40, 2)), None)
+    other, walk = rows.best_share(np.zeros(2), correction, [False, True])
+    assert other > 0.4
     assert walk == 0

@@ -1,252 +1,136 @@
 """Put each row of `LSTMRegressor` on its window's scale, for the linear skip and the network."""
 
 from collections.abc import Iterator
-from typing import NamedTuple, TypedDict
+from typing import Any, NamedTuple
 
 import numpy as np
+from sklearn.preprocessing import StandardScaler
 from sklearn.utils import gen_batches
 
-from skhouse.models.window._layout import Layout
-from skhouse.models.window._linear import fit_ridge
-from skhouse.models.window._target_channel import TargetChannel, in_target_units
+from skhouse.models.window._target_channel import in_target_units
+from skhouse.series import fill_gaps
+
+# What `find_layout` gives, a dict for each of the "targets", and statistics of each column of X.
+Encoder = dict[str, Any]
 
 _BLOCK_VALUES = 2**18
 _MAX_ROWS_FOR_STATISTICS = 100_000
-# Filled windows blur what is learned, so they are left out if this share of rows is complete.
-_ENOUGH_COMPLETE = 0.6
-_N_RECENT = 3
-# A window this many times smaller than the typical one belongs to a series on another scale.
+_RECENT = slice(-4, -1)
+# A window this many times smaller than the typical one may belong to a series on another scale.
 _SCALE_RATIO = 3
 
 
-class Target(TypedDict):
-    """It is part of the file format."""
-
-    past: TargetChannel | None
-    mean: float
-    typical_change: float  # From the last value, or without a past from the mean.
-    relative_change: float  # The same, over the size of the window's values.
-
-
-class Encoder(TypedDict):
-    """It is part of the file format."""
-
-    layout: Layout
-    targets: list[Target]
-    # For each column of X; those of one channel share them.
-    centre: np.ndarray
-    spread: np.ndarray
-    low: np.ndarray
-    high: np.ndarray
-
-
 class Scaled(NamedTuple):
-    """One target's windows. It is learned as ``(y - level) / scale``."""
+    """One target in some rows. It is learned as ``(y - level) / scale``."""
 
-    lags: np.ndarray  # On that scale too.
     level: np.ndarray
     scale: np.ndarray
-    calm: np.ndarray  # The typical change over `scale`: near 1 in a flat window, 0 in a wild one.
-
-
-def fill_gaps(windows: np.ndarray) -> np.ndarray:
-    """Fill NaN along axis 1 with the nearest older value, else the nearest newer, if any."""
-    missing = np.isnan(windows)
-    if not missing.any():
-        return windows
-    steps = np.arange(windows.shape[1]).reshape(-1, *[1] * (windows.ndim - 2))
-    source = np.maximum.accumulate(np.where(missing, -1, steps), axis=1)
-    source = np.where(source < 0, missing.argmin(1)[:, None], source)
-    return np.take_along_axis(windows, source, 1)
-
-
-def complete_enough(n_missing: np.ndarray, n_lags: int) -> np.ndarray:
-    """Which windows to learn from: the complete ones if most are, else all that hold a value."""
-    if np.mean(n_missing == 0) >= _ENOUGH_COMPLETE:
-        return n_missing == 0
-    return n_missing < max(n_lags, n_missing.min() + 1)
-
-
-def usable_rows(
-    flat: np.ndarray, rows: np.ndarray, layout: Layout, pasts: list[TargetChannel | None]
-) -> np.ndarray:
-    own = layout["columns"][:, [past["channel"] for past in pasts if past]].ravel()
-    n_missing = [np.isnan(block[:, own]).sum(1) for _, block in in_blocks(flat, rows)]
-    return rows[complete_enough(np.concatenate(n_missing), len(own))]
-
-
-def in_blocks(flat: np.ndarray, rows: np.ndarray) -> Iterator[tuple[slice, np.ndarray]]:
-    for part in gen_batches(len(rows), max(_BLOCK_VALUES // flat.shape[1], 256)):
-        yield part, flat[rows[part]].astype(float, copy=False)
+    weights: np.ndarray  # Of squared errors. They undo the scale within a series, but not across.
+    features: np.ndarray  # Of the linear skip.
 
 
 def fit_encoder(
-    flat: np.ndarray,
-    y: np.ndarray,
-    weights: np.ndarray,
-    rows: np.ndarray,
-    layout: Layout,
-    pasts: list[TargetChannel | None],
+    start: Encoder, flat: np.ndarray, y: np.ndarray, weights: np.ndarray, rows: np.ndarray
 ) -> Encoder:
+    """Add the statistics of some rows to a layout whose "targets" hold only their channels."""
     source = np.arange(flat.shape[1])
-    source[layout["columns"]] = layout["columns"][-1]
+    source[start["columns"]] = start["columns"][-1]  # A channel's steps share their statistics.
     distinct, source = np.unique(source, return_inverse=True)
-    values = np.ma.masked_invalid(flat[np.ix_(rows, distinct)].astype(float))
-    centre = np.ma.average(values, 0, weights[rows]).filled(0)
-    spread = np.sqrt(np.ma.average((values - centre) ** 2, 0, weights[rows]).filled(0))
-    low, high = values.min(0).filled(0), values.max(0).filled(0)
-    spread[low == high] = np.inf  # It silences a column that never changed.
-    rows = rows[:: len(rows) // _MAX_ROWS_FOR_STATISTICS + 1]
-    return {
-        "layout": layout,
-        "targets": [
-            _fit_target(flat, target, weights[rows], rows, layout, past)
-            for target, past in zip(y[rows].T, pasts, strict=True)
-        ],
-        "centre": centre[source],
-        "spread": spread[source],
-        "low": ((low - centre) / spread)[source],
-        "high": ((high - centre) / spread)[source],
-    }
+    values = flat[np.ix_(rows, distinct)].astype(float)
+    values[:, np.isnan(values).all(0)] = 0
+    scaler = StandardScaler().fit(values, sample_weight=weights[rows])
+    extremes = np.array([np.nanmin(values, 0), np.nanmax(values, 0)])
+    # An infinite spread silences a column that never changed.
+    spread = np.where(np.ptp(extremes, 0), np.sqrt(scaler.var_) + 1e-300, np.inf)
+    rows, targets = rows[:: len(rows) // _MAX_ROWS_FOR_STATISTICS + 1], []
+    for target, own in zip(start["targets"], y[rows].T, strict=True):
+        target = target | {"mean": own[0] + np.average(own - own[0], weights=weights[rows])}
+        window = _own_window(start, flat[rows], target)[0]
+        change, size = np.abs(own - window[:, -1]), np.abs(window).mean(1)
+        target["relative_change"] = _median(change / np.where(size, size, np.inf), weights[rows])
+        targets.append(target | {"change": _median(change, weights[rows])})
+    centre = scaler.mean_
+    statistics = {"centre": centre, "spread": spread, "range": (extremes - centre) / spread}
+    return start | {"targets": targets} | {k: v[..., source] for k, v in statistics.items()}
 
 
-def _fit_target(
-    flat: np.ndarray,
-    y: np.ndarray,
-    weights: np.ndarray,
-    rows: np.ndarray,
-    layout: Layout,
-    past: TargetChannel | None,
-) -> Target:
-    def typical(values: np.ndarray) -> float:
-        if not (seen := np.isfinite(values) & (values > 0)).any():
-            return 1.0
-        return float(np.quantile(values[seen], 0.5, weights=weights[seen], method="inverted_cdf"))
-
-    mean = float(np.average(y, weights=weights) if np.ptp(y) else y[0])
-    window = np.full((len(y), 1), mean)
-    if past:
-        own = flat[np.ix_(rows, layout["columns"][:, past["channel"]])].astype(float)
-        window = fill_gaps(in_target_units(own, past))
-    change = np.abs(y - window[:, -1])
-    with np.errstate(divide="ignore", invalid="ignore"):
-        relative = typical(change / np.abs(window).mean(1))
-    return {
-        "past": past,
-        "mean": mean,
-        "typical_change": typical(change),
-        "relative_change": relative,
-    }
+def _median(values: np.ndarray, weights: np.ndarray) -> float:
+    """Of the values above 0."""
+    if not values.any():
+        return 1.0
+    return float(np.quantile(values, 0.5, weights=weights * (values > 0), method="inverted_cdf"))
 
 
-def scale_windows(encoder: Encoder, block: np.ndarray, target: Target) -> Scaled:
-    """A window's scale is its mean change plus the typical one, which keeps it from vanishing."""
-    typical, ones = target["typical_change"], np.ones(len(block))
-    if not (past := target["past"]):
-        return Scaled(block[:, :0], target["mean"] * ones, typical * ones, ones)
-    window = in_target_units(block[:, encoder["layout"]["columns"][:, past["channel"]]], past)
+def _own_window(encoder: Encoder, block: np.ndarray, target: Any) -> tuple[np.ndarray, np.ndarray]:
+    """A target's past without gaps, or its mean if X has none; and the mean change in it."""
+    if "channel" not in target:
+        return np.full((len(block), 1), target["mean"]), np.zeros(len(block))
+    columns = encoder["columns"][:, target["channel"]]
+    window = in_target_units(block[:, columns].astype(float), target)
     n_changes = np.maximum((~np.isnan(window)).sum(1) - 1, 1)
     window = np.nan_to_num(fill_gaps(window), nan=target["mean"])
-    change = np.abs(np.diff(window)).sum(1) / n_changes
+    return window, np.abs(np.diff(window)).sum(1) / n_changes
+
+
+def encode(
+    encoder: Encoder, flat: np.ndarray, rows: np.ndarray
+) -> Iterator[tuple[slice, np.ndarray, list[Scaled]]]:
+    """For a part of `rows` at a time: that part, the network's inputs, and each target's scale."""
+    columns, side = encoder["columns"], encoder["side"]
+    for part in gen_batches(len(rows), max(_BLOCK_VALUES // flat.shape[1], 256)):
+        block = flat[rows[part]]
+        z = (block - encoder["centre"]) / encoder["spread"]
+        z[:, columns] = fill_gaps(z[:, columns])
+        clipped = np.nan_to_num(z, copy=False).clip(*encoder["range"])
+        squashed, is_other = np.arcsinh(3 * clipped, dtype=np.float32), encoder["is_past"].copy()
+        windows, scaled = squashed[:, columns], []
+        embedded, dense, sequence = [windows[:, -1]], [squashed[:, side] / 2], [windows / 2]
+        for target in encoder["targets"]:
+            window, change = _own_window(encoder, block, target)
+            typical = _typical_change(window, change, target)
+            scale = change + typical
+            lags, calm = (window - window[:, -1:]) / scale[:, None], typical / scale
+            # What adds to the target in y's own units counts for less where the scale is large.
+            added = _added_features(encoder, z, clipped, target.get("channel")) * calm[:, None]
+            features = np.column_stack([lags[:, :-1], np.ones(len(z)), added])
+            scaled.append(Scaled(window[:, -1], scale, 1 / (0.25 + calm) ** 2, features))
+            if "channel" in target:
+                own, lags = windows[..., target["channel"]], np.arcsinh(lags, dtype=np.float32)
+                embedded += [own[:, _RECENT], lags[:, _RECENT], own.min(1), own.max(1)]
+                embedded.append(np.log(0.01 + calm))
+                dense += [lags, np.arcsinh(np.diff(window[:, -4:]) / typical[:, None])]
+                sequence.append(lags[..., None])
+                is_other[target["channel"]] = False
+        others = windows[:, :-1, is_other] / 2
+        parts = [*embedded, *dense, others, np.concatenate(sequence, 2)]
+        yield part, np.hstack([p.reshape(len(z), -1) for p in parts], dtype=np.float32), scaled
+
+
+def input_sizes(encoder: Encoder) -> dict[str, Any]:
+    """The arguments of `initial_network` that follow from `encode`."""
+    n_steps, n_channels = encoder["columns"].shape
+    n_own = sum("channel" in target for target in encoder["targets"])
+    width = next(encode(encoder, encoder["centre"][None], np.arange(1)))[1].shape[1]
+    return {
+        "n_dense": width - n_steps * (n_channels + n_own),
+        "n_embedded": n_channels + n_own * (3 + 2 * len(range(n_steps)[_RECENT])),
+        "sequence": (n_steps, n_channels + n_own),
+    }
+
+
+def _typical_change(window: np.ndarray, change: np.ndarray, target: Any) -> np.ndarray:
+    """It keeps a flat window's scale from vanishing, so it follows the size of a small series."""
     by_size = target["relative_change"] * np.abs(window).mean(1)
-    typical = np.where(by_size > 0, np.minimum(typical, _SCALE_RATIO * by_size), typical)
-    typical = np.where(change > 0, typical, np.maximum(typical, by_size / _SCALE_RATIO))
-    scale = change + typical
-    return Scaled((window - window[:, -1:]) / scale[:, None], window[:, -1], scale, typical / scale)
+    typical = np.minimum(target["change"], np.where(by_size, _SCALE_RATIO * by_size, np.inf))
+    return np.where(change, typical, np.maximum(typical, by_size / _SCALE_RATIO))
 
 
-def loss_weights(scaled: Scaled) -> np.ndarray:
-    """For squared errors. They nearly undo the scaling within a series, but not across series."""
-    return 1 / (0.25 + scaled.calm) ** 2 if scaled.lags.size else scaled.calm
-
-
-def _standardise(encoder: Encoder, block: np.ndarray) -> np.ndarray:
-    z, columns = (block - encoder["centre"]) / encoder["spread"], encoder["layout"]["columns"]
-    z[:, columns] = fill_gaps(z[:, columns])
-    return np.nan_to_num(z, copy=False)
-
-
-def linear_features(encoder: Encoder, z: np.ndarray, target: Target, scaled: Scaled) -> np.ndarray:
-    """The target's lags, and then what adds to it in y's own units, hence the factor `calm`."""
-    layout, past = encoder["layout"], target["past"]
-    windows, levels = z[:, layout["columns"]], np.append(layout["columns"][-1], layout["side"])
-    changes = windows[:, :-1] - windows[:, -1:]
-    values = z[:, levels]
-    if past:
-        changes = np.delete(changes, past["channel"], axis=2)
-        # A level that wanders off must not drag the forecast back without bound.
-        is_known = np.append(layout["newest_lags"] == 0, np.zeros(len(layout["side"]), bool))
-        values = np.where(
-            is_known, values, values.clip(encoder["low"][levels], encoder["high"][levels])
-        )
-    ones = np.ones((len(z), 1))
-    added = np.hstack([ones, values, changes.reshape(len(z), -1)]) * scaled.calm[:, None]
-    return np.hstack([scaled.lags[:, :-1], ones, added])
-
-
-def fit_linear(
-    encoder: Encoder, flat: np.ndarray, y: np.ndarray, weights: np.ndarray, rows: np.ndarray
-) -> list[np.ndarray]:
-    """Each target's coefficients for `linear_features`."""
-    moments, totals = [0.0] * y.shape[1], np.zeros(y.shape[1])
-    for part, block in in_blocks(flat, rows):
-        z = _standardise(encoder, block)
-        for i, target in enumerate(encoder["targets"]):
-            scaled = scale_windows(encoder, block, target)
-            wanted = (y[rows[part], i] - scaled.level) / scaled.scale
-            both = np.column_stack([linear_features(encoder, z, target, scaled), wanted])
-            row_weights = weights[rows[part]] * loss_weights(scaled)
-            moments[i] = moments[i] + (both.T * row_weights) @ both
-            totals[i] += row_weights.sum()
-    n_rows = weights[rows].sum() ** 2 / np.square(weights[rows]).sum()
-    return [fit_ridge(found / total, n_rows) for found, total in zip(moments, totals, strict=True)]
-
-
-class Encoded(NamedTuple):
-    """Some rows as the network meets them. All but `inputs` have shape (rows, targets)."""
-
-    inputs: np.ndarray
-    linear: np.ndarray  # The linear skip's forecast, in y's units.
-    scale: np.ndarray
-    weights: np.ndarray
-
-
-def encode(encoder: Encoder, coefficients: list[np.ndarray], block: np.ndarray) -> Encoded:
-    z, targets = _standardise(encoder, block), encoder["targets"]
-    scaled = [scale_windows(encoder, block, target) for target in targets]
-    linear = [
-        own.level + own.scale * (linear_features(encoder, z, target, own) * beta).sum(1)
-        for target, own, beta in zip(targets, scaled, coefficients, strict=True)
-    ]
-    return Encoded(
-        np.hstack([part.reshape(len(z), -1) for part in network_inputs(encoder, z, scaled)]),
-        np.column_stack(linear),
-        np.column_stack([own.scale for own in scaled]),
-        np.column_stack([loss_weights(own) for own in scaled]),
-    )
-
-
-def network_inputs(encoder: Encoder, z: np.ndarray, scaled: list[Scaled]) -> list[np.ndarray]:
-    """The embedded inputs, the other dense inputs, and the sequence."""
-    layout = encoder["layout"]
-    levels = np.arcsinh(3 * z.clip(encoder["low"], encoder["high"]), dtype=np.float32)
-    windows, recent = levels[:, layout["columns"]], slice(-1 - _N_RECENT, -1)
-    embedded, dense, sequence = [windows[:, -1]], [levels[:, layout["side"]] / 2], [windows / 2]
-    is_other = layout["newest_lags"] > 0
-    for target, own in zip(encoder["targets"], scaled, strict=True):
-        if past := target["past"]:
-            window, lags = windows[..., past["channel"]], np.arcsinh(own.lags, dtype=np.float32)
-            extremes = np.column_stack([window.min(1), window.max(1), np.log(0.01 + own.calm)])
-            embedded += [window[:, recent], lags[:, recent], extremes]
-            dense.append(lags)
-            sequence.append(lags[..., None])
-            is_other[past["channel"]] = False
-    dense.append(windows[:, :-1, is_other].reshape(len(z), -1) / 2)
-    return [np.hstack(embedded, dtype=np.float32), np.hstack(dense), np.concatenate(sequence, 2)]
-
-
-def input_shapes(encoder: Encoder) -> list[tuple[int, ...]]:
-    """Those of the `network_inputs` of one row."""
-    row = encoder["centre"][None]
-    scaled = [scale_windows(encoder, row, target) for target in encoder["targets"]]
-    return [part.shape[1:] for part in network_inputs(encoder, row, scaled)]
+def _added_features(encoder: Encoder, z: np.ndarray, clipped: np.ndarray, own: Any) -> np.ndarray:
+    """A constant, each channel's level, the side inputs, and the other channels' changes."""
+    windows = z[:, encoder["columns"]]
+    newest, changes = windows[:, -1], windows[:, :-1] - windows[:, -1:]
+    if own is not None:  # A level that wanders off must not drag the forecast back without bound.
+        newest = np.where(encoder["is_past"], clipped[:, encoder["columns"][-1]], newest)
+        z, changes = clipped, np.delete(changes, own, axis=2)
+    changes = changes.reshape(len(z), -1)
+    return np.column_stack([np.ones(len(z)), newest, z[:, encoder["side"]], changes])

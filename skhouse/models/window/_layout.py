@@ -1,7 +1,7 @@
 """Find the steps, the channels and the side inputs among the columns of X."""
 
 from numbers import Integral
-from typing import Any, TypedDict
+from typing import Any
 
 import numpy as np
 
@@ -11,39 +11,27 @@ _MAX_ROWS_TO_COMPARE = 5000
 _MIN_STEPS_TO_COMPARE = 3
 
 
-class Layout(TypedDict):
-    """It is part of the file format."""
+def find_layout(flat: np.ndarray, shape: tuple[int, ...], names: Any, n_channels: Any) -> Any:
+    """`shape` is that of a row before it was flattened, and `names` are its columns', or None.
 
-    columns: np.ndarray  # Positions in a flat row, of shape (steps, channels), oldest step first.
-    newest_lags: np.ndarray  # For each channel; 0 if it is known in advance.
-    side: np.ndarray  # The positions of the columns that are not on the grid of steps.
-
-
-def find_layout(flat: np.ndarray, shape: tuple[int, ...], names: Any, n_channels: Any) -> Layout:
-    """`shape` is that of a row before it was flattened, and `names` are its columns', or None."""
+    The result has the positions of the "columns", as (steps, channels) with the oldest step first,
+    and of the "side" inputs; and for each channel whether it "is_past" or known in advance.
+    """
     if n_channels != "auto" and not (isinstance(n_channels, Integral) and int(n_channels) > 0):
         raise ValueError(f"n_channels must be 'auto' or a positive integer; got {n_channels!r}.")
     width = flat.shape[1]
     if channels := _named_channels([] if names is None else list(names)):
         columns = np.array([list(lags.values()) for lags in channels]).T.copy()
-        newest_lags = np.array([min(lags) for lags in channels])
+        is_past = np.array([min(lags) > 0 for lags in channels])
     else:
-        if len(shape) == 1 and n_channels == "auto":
-            shape = _repeating_shape(flat)
-        elif len(shape) == 1:
-            if width % n_channels:
-                raise ValueError(
-                    f"n_channels must divide the {width} columns of X; got {n_channels}."
-                )
-            shape = width // n_channels, n_channels
-        columns, newest_lags = np.arange(np.prod(shape)).reshape(shape), np.ones(shape[1], int)
-    if n_channels not in ("auto", len(newest_lags)):
-        raise ValueError(
-            f"n_channels must be 'auto' or the {len(newest_lags)} channels that X has; "
-            f"got {n_channels}."
-        )
-    side = np.setdiff1d(np.arange(width), columns)
-    return {"columns": columns, "newest_lags": newest_lags, "side": side}
+        if len(shape) == 1 and n_channels != "auto" and width % n_channels:
+            raise ValueError(f"n_channels must divide the {width} columns of X; got {n_channels}.")
+        if len(shape) == 1:
+            shape = _find_steps(flat) if n_channels == "auto" else (width // n_channels, n_channels)
+        columns, is_past = np.arange(np.prod(shape)).reshape(shape), np.ones(shape[1], bool)
+    if n_channels not in ("auto", found := len(is_past)):
+        raise ValueError(f"n_channels must be the {found} channels that X has; got {n_channels}.")
+    return {"columns": columns, "is_past": is_past, "side": np.setdiff1d(np.arange(width), columns)}
 
 
 def _named_channels(names: list[str]) -> list[dict[int, int]]:
@@ -58,7 +46,7 @@ def _named_channels(names: list[str]) -> list[dict[int, int]]:
     ]
 
 
-def _repeating_shape(flat: np.ndarray) -> tuple[int, int]:
+def _find_steps(flat: np.ndarray) -> tuple[int, int]:
     """The steps and channels of windows that have lost their names, as behind a scaler.
 
     Moving one step on leaves the correlations between their columns as they were, so the number of

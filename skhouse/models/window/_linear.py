@@ -6,13 +6,29 @@ Ridge regression that shrinks towards the last value covers both, and leaves the
 
 import numpy as np
 
+from skhouse.models.window._encoder import Encoder, encode
+
 _ALPHAS = np.logspace(-7, 3, 41)
 # In twice the log likelihood, as in AIC, whose 2 lets too many random walks seem to have a pattern.
 _PENALTY_PER_COEFFICIENT = 3.0
-_PENALTY_FOR_ANY = 8.0
+PENALTY_FOR_ANY = 14.0
 
 
-def fit_ridge(moments: np.ndarray, n_rows: float) -> np.ndarray:
+def fit_linear(
+    encoder: Encoder, flat: np.ndarray, y: np.ndarray, weights: np.ndarray, rows: np.ndarray
+) -> list[np.ndarray]:
+    """Each target's coefficients for its `Scaled.features`."""
+    moments, totals = [np.zeros(())] * y.shape[1], np.zeros(y.shape[1])
+    for part, _, scaled in encode(encoder, flat, rows):
+        for i, own in enumerate(scaled):
+            both = np.column_stack([own.features, (y[rows[part], i] - own.level) / own.scale])
+            moments[i] = moments[i] + (both.T * weights[rows[part]] * own.weights) @ both
+            totals[i] += weights[rows[part]] @ own.weights
+    n_rows = weights[rows].sum() ** 2 / np.square(weights[rows]).sum()
+    return [_ridge(found / total, n_rows) for found, total in zip(moments, totals, strict=True)]
+
+
+def _ridge(moments: np.ndarray, n_rows: float) -> np.ndarray:
     """Coefficients from the mean products of ``[features, target]``; 0 if nothing beats that.
 
     The strength is chosen by corrected AIC. A second pass spares the features that the first found
@@ -21,7 +37,7 @@ def fit_ridge(moments: np.ndarray, n_rows: float) -> np.ndarray:
     gram, cross, total = moments[:-1, :-1], moments[:-1, -1], max(moments[-1, -1], 1e-290)
     sizes = np.sqrt(np.diag(gram))
     unit = np.divide(1, sizes, out=np.zeros_like(sizes), where=sizes > 1e-7)
-    best, coefficients, scale = n_rows * np.log(total) - _PENALTY_FOR_ANY, 0 * unit, unit
+    best, coefficients, scale = n_rows * np.log(total) - PENALTY_FOR_ANY, 0 * unit, unit
     for _ in range(2):
         values, vectors = np.linalg.eigh(gram * scale * scale[:, None])
         values, along = np.maximum(values, 0), vectors.T @ (cross * scale)

@@ -28,44 +28,40 @@ from skhouse.models._estimator import (
     rows_that_count,
 )
 from skhouse.models._losses import check_loss
-from skhouse.models.window._encoder import (
-    encode,
-    fit_encoder,
-    fit_linear,
-    in_blocks,
-    input_shapes,
-    usable_rows,
-)
+from skhouse.models.window._encoder import encode, fit_encoder, input_sizes
 from skhouse.models.window._layout import find_layout
+from skhouse.models.window._linear import fit_linear
 from skhouse.models.window._network import initial_network, mean_outputs, window_loss
-from skhouse.models.window._residuals import USUAL_SHARE, Residuals, find_residuals
+from skhouse.models.window._residuals import Residuals
 from skhouse.models.window._target_channel import find_target_channel
-from skhouse.series import row_times
+from skhouse.series import complete_enough, read_lag_names, row_times
 
 _VALIDATION_FRACTION = 0.15
 _N_MEMBERS = 4
+_OLDEST_ROW_WEIGHT = 0.35
+_UNVALIDATED_SHARE = 0.8
 _HIDDEN_UNITS = (64, 64)
 # Each pair of columns has a product in the linear fit, which holds about this many such tables.
 _LINEAR_BYTES_PER_PAIR = 8 * 12
 
 
 def _schedule(n_rows: int) -> Schedule:
-    """Few batch sizes, so that folds share a compilation. Past 100,000 rows, fewer epochs."""
+    """Few batch sizes, so that folds share a compilation. Past 60,000 rows, fewer epochs."""
     if n_rows < 2000:
-        return Schedule(12, 32, 0.005, 0.1)
-    return Schedule(min(max(600_000 // n_rows, 1), 10), 64 if n_rows < 6000 else 128, 0.005, 0.1)
+        return Schedule(8, 32, 0.005, 0.1)
+    return Schedule(min(max(600_000 // n_rows, 1), 10), 64 if n_rows < 6000 else 128, 0.01, 0.1)
 
 
 def predict_rows(state: Mapping[str, Any], flat: np.ndarray) -> np.ndarray:
     """The predictions of a fitted `LSTMRegressor`, of shape (rows, targets)."""
-    parts = []
-    for _, block in in_blocks(flat, np.arange(len(flat))):
-        rows, correction = encode(state["encoder_"], state["linear_"], block), state["offset_"]
-        if state["network_share_"].any():
-            outputs = mean_outputs(state["network_"], rows.inputs)[..., 0]
-            correction = correction + state["network_share_"] * state["size_"] * outputs
-        parts.append(rows.linear + rows.scale * correction)
-    return np.concatenate(parts)
+    predicted = np.empty((len(flat), len(state["linear_"])))
+    for part, inputs, scaled in encode(state["encoder_"], flat, np.arange(len(flat))):
+        outputs = mean_outputs(state["network_"], inputs)[..., 0]
+        added = state["offset_"] + state["network_share_"] * state["size_"] * outputs
+        for i, (own, linear) in enumerate(zip(scaled, state["linear_"], strict=True)):
+            change = (own.features * linear).sum(1) + added[:, i]
+            predicted[part, i] = own.level + own.scale * change
+    return predicted
 
 
 class LSTMRegressor(RegressorMixin, NetworkEstimator):
@@ -154,62 +150,56 @@ class LSTMRegressor(RegressorMixin, NetworkEstimator):
         rng, times = self._start_fit(y, X_val, y_val), row_times(X)
         check_loss(self.loss, self.quantile)
         units = neural().layer_sizes(self.units, "units")
-        flat, y, weights = rows_that_count(
-            self._read(X, reset=True), read_targets(y), sample_weight
-        )
+        flat = self._read(X, reset=True)
+        flat, y, weights = rows_that_count(flat, read_targets(y), sample_weight)
         if times is not None and len(times) > len(y):
             times = times[np.flatnonzero(sample_weight)]
         names, width = getattr(self, "feature_names_in_", None), flat.shape[1]
         n_bytes = _LINEAR_BYTES_PER_PAIR * width**2 + 12 * flat.size
         require_memory(n_bytes, f"Training on windows of {width:,} values", "Use fewer lags.")
-        warn_if_leaked(flat, y, names)
+        # A lag of a straight line is y in another unit, yet no leak.
+        plain = [i for i in range(width) if names is None or not read_lag_names([names[i]])]
+        warn_if_leaked(flat[:, plain], y, None if names is None else names[plain])
         self.target_shape_, y = y.shape[1:], as_columns(y)
         data = flat, y, np.ones(len(y)) if weights is None else weights
         order = np.arange(len(y)) if times is None else np.argsort(times, kind="stable")
         layout = find_layout(flat, self.window_shape_, names, self.n_channels)
-        newest = flat[np.ix_(order, layout["columns"][-1])]
-        pasts = [find_target_channel(newest, layout["newest_lags"], own) for own in y[order].T]
-
-        def fit_linear_skip(rows: np.ndarray, *, rescale: bool) -> np.ndarray:
-            rows = usable_rows(flat, rows, layout, pasts)
-            if rescale:
-                self.encoder_ = fit_encoder(*data, rows, layout, pasts)
-            self.linear_ = fit_linear(self.encoder_, *data, rows)
-            return rows
-
+        newest = flat[:, layout["columns"][-1]]
+        targets = [find_target_channel(newest, layout["is_past"], own) for own in y.T]
+        start = {**layout, "targets": targets}
+        own = layout["columns"][:, [target["channel"] for target in targets if target]].ravel()
+        n_missing = np.isnan(flat)[:, own].sum(1)
         cut, fraction = len(y), self._or_auto("validation_fraction", _VALIDATION_FRACTION)
         if X_val is None and len(y) >= MIN_ROWS_TO_HOLD_OUT:
             cut = max(len(y) - math.ceil(len(y) * fraction), 2)
-        rows, validation = fit_linear_skip(order[:cut], rescale=True), None
-        if cut < len(y):
-            validation = self._residuals(data, usable_rows(flat, order[cut:], layout, pasts))
-        elif X_val is not None:
-            validation = self._given_validation(X_val, y_val, y)
-        embedded, dense, sequence = input_shapes(self.encoder_)
-        self.network_ = initial_network(
-            rng,
-            n_members=int(self._or_auto("n_members", _N_MEMBERS)),
-            n_dense=embedded[0] + dense[0],
-            n_embedded=embedded[0],
-            n_outputs=y.shape[1],
-            hidden_units=_HIDDEN_UNITS,
-            sequence=sequence,
-            lstm_units=units,
+        early, late, everything = (
+            rows[complete_enough(n_missing[rows], len(own))] if len(rows) else rows
+            for rows in (order[:cut], order[cut:], order)
         )
-        goes_on = cut < len(y) and self.validation_fraction == "auto"
-        schedule = _schedule(len(y))
+        self.encoder_ = fit_encoder(start, *data, early)
+        self.linear_ = fit_linear(self.encoder_, *data, early)
+        sizes = int(self._or_auto("n_members", _N_MEMBERS)), _HIDDEN_UNITS, y.shape[1]
+        self.network_ = initial_network(rng, *sizes, lstm_units=units, **input_sizes(self.encoder_))
+        validation = self._residuals(*data, late) if len(late) else None
+        if X_val is not None:
+            flat_val, y_val = self._read(X_val), as_columns(read_targets(y_val, "y_val"))
+            check_consistent_length(flat_val, y_val)
+            linear_only = dict.fromkeys(["offset_", "size_", "network_share_"], 0)
+            check_same_scale(y, y_val, predict_rows(vars(self) | linear_only, flat_val))
+            rows = np.arange(len(y_val))
+            validation = self._residuals(flat_val, y_val, np.ones(len(rows)), rows)
+        goes_on, schedule = cut < len(y) and self.validation_fraction == "auto", _schedule(len(y))
         # The best of many epochs wins by luck too, and would be given too large a share.
         schedule.keeps_best_epoch = not goes_on
-        self._fit_network(self._residuals(data, rows), validation, schedule, rng)
-        self.network_share_ = self._choose_share(validation, y.shape[1])
-        if cut < len(y):
-            rows = fit_linear_skip(order, rescale=goes_on)
+        self._fit_network(self._residuals(*data, early), validation, schedule, rng)
         if goes_on:
-            history, training = self.history_, self._residuals(data, rows)
-            self.offset_, self.size_ = training.centre_and_size(self._quantile)
-            if self.network_share_.any():
-                self._fit_network(training, None, schedule, rng)
-            self.history_ = history
+            self.encoder_ = fit_encoder(start, *data, everything)
+        if cut < len(y):
+            self.linear_ = fit_linear(self.encoder_, *data, everything)
+        if goes_on:
+            first_round = self.history_, self.network_share_
+            self._fit_network(self._residuals(*data, everything), None, schedule, rng)
+            self.history_, self.network_share_ = first_round
         return self
 
     def predict(self, X: Any) -> np.ndarray:
@@ -230,7 +220,8 @@ class LSTMRegressor(RegressorMixin, NetworkEstimator):
         if isinstance(X, list | tuple) and X and np.ndim(X[0]) == 2:
             X = np.asarray(X)
         is_cube = getattr(X, "ndim", 2) == 3
-        table = as_table(np.reshape(X, (len(X), X.shape[1] * X.shape[2])) if is_cube else X)
+        rows = np.reshape(X, (len(X), X.shape[1] * X.shape[2])) if is_cube else X
+        table = as_table(rows, None if reset else self)
         check_columns(self, X if is_cube else table, reset=reset)
         shape = tuple(X.shape[1:] if is_cube else table.shape[1:])
         if reset:
@@ -239,43 +230,29 @@ class LSTMRegressor(RegressorMixin, NetworkEstimator):
             raise ValueError(f"Each row of X must have shape {self.window_shape_}; got {shape}.")
         return read_columns(table)
 
-    @property
-    def _quantile(self) -> float | None:
-        """The quantile to predict, or None for the mean."""
-        return {"absolute_error": 0.5, "quantile": float(self.quantile)}.get(self.loss)
-
-    def _residuals(self, data: tuple[np.ndarray, ...], rows: np.ndarray) -> Residuals:
-        return find_residuals(self.encoder_, self.linear_, *data, rows, self._quantile)
-
-    def _given_validation(self, X_val: Any, y_val: Any, y: np.ndarray) -> Residuals:
-        flat, y_val = self._read(X_val), as_columns(read_targets(y_val, "y_val"))
-        check_consistent_length(flat, y_val)
-        rows = np.arange(len(flat))
-        linear = [encode(self.encoder_, self.linear_, x).linear for _, x in in_blocks(flat, rows)]
-        check_same_scale(y, y_val, np.concatenate(linear))
-        return self._residuals((flat, y_val, np.ones(len(flat))), rows)
+    def _residuals(
+        self, flat: np.ndarray, y: np.ndarray, weights: np.ndarray, rows: np.ndarray
+    ) -> Residuals:
+        quantile = {"absolute_error": 0.5, "quantile": float(self.quantile)}.get(self.loss)
+        inputs = np.empty((len(rows), self.network_["width"]), np.float32)
+        values, by_scale = np.empty((2, len(rows), y.shape[1]))
+        for part, block, scaled in encode(self.encoder_, flat, rows):
+            inputs[part] = block
+            for i, (own, linear) in enumerate(zip(scaled, self.linear_, strict=True)):
+                values[part, i] = (y[rows[part], i] - own.level) / own.scale - own.features @ linear
+                by_scale[part, i] = own.weights if quantile is None else np.sqrt(own.weights)
+        return Residuals(inputs, values, by_scale * weights[rows, None], quantile)
 
     def _fit_network(
-        self,
-        training: Residuals,
-        validation: Residuals | None,
-        schedule: Schedule,
-        rng: np.random.Generator,
+        self, rows: Residuals, validation: Residuals | None, schedule: Schedule, rng: Any
     ) -> None:
-        self.offset_, self.size_ = units = training.centre_and_size(self._quantile)
-        self._train(
-            self.network_,
-            schedule,
-            (*training.by_recency().for_keras(*units), None),
-            validation.for_keras(*units) if validation else None,
-            rng,
-            window_loss,
-            quantile=self._quantile,
-        )
-
-    def _choose_share(self, validation: Residuals | None, n_targets: int) -> np.ndarray:
-        if validation is None:
-            return np.full(n_targets, USUAL_SHARE)
-        correction = self.size_ * mean_outputs(self.network_, validation.inputs)[..., 0]
-        has_pattern = np.array([coefficients.any() for coefficients in self.linear_])
-        return validation.best_share(self.offset_, correction, self._quantile, has_pattern)
+        """Train on rows in time order, of which the later count for more, and set the share."""
+        self.offset_, self.size_ = units = rows.centre_and_size()
+        rows.weights[:] *= np.geomspace(_OLDEST_ROW_WEIGHT, 1, len(rows.weights))[:, None]
+        data = (*rows.for_keras(*units), None), validation.for_keras(*units) if validation else None
+        self._train(self.network_, schedule, *data, rng, window_loss, quantile=rows.quantile)
+        self.network_share_ = np.full(len(self.size_), _UNVALIDATED_SHARE)
+        if validation:
+            correction = self.size_ * mean_outputs(self.network_, validation.inputs)[..., 0]
+            is_walk = [not linear.any() for linear in self.linear_]
+            self.network_share_ = validation.best_share(self.offset_, correction, is_walk)

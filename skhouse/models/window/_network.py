@@ -26,11 +26,11 @@ _LARGEST_TARGET = 1e3
 
 def initial_network(
     rng: np.random.Generator,
-    *,
     n_members: int,
-    n_dense: int,
-    n_outputs: int,
     hidden_units: Sequence[int],
+    n_outputs: int,
+    *,
+    n_dense: int,
     n_embedded: int = 0,
     n_skip: int = 0,
     sequence: Sequence[int] = (0, 0),
@@ -73,21 +73,12 @@ def initial_network(
     return {
         "function": "skhouse.models.window:network",
         "width": n_dense + math.prod(sequence) + n_outputs * n_step_inputs,
-        "options": {"n_dense": n_dense, "n_hidden": len(hidden_units), "n_lstms": len(lstms)}
-        | {"sequence": tuple(sequence)},
+        "options": {"n_dense": n_dense, "sequence": tuple(sequence)},
         "weights": {name: weight.astype(np.float32) for name, weight in weights.items()},
     }
 
 
-def network(
-    xp: Any,
-    weights: Weights,
-    x: Any,
-    n_dense: int,
-    n_hidden: int,
-    n_lstms: int,
-    sequence: Sequence[int],
-) -> Any:
+def network(xp: Any, weights: Weights, x: Any, n_dense: int, sequence: Sequence[int]) -> Any:
     """Outputs of shape (rows, members, outputs, the point forecast and each quantile)."""
 
     def layer(name: str, inputs: Any) -> Any:
@@ -96,7 +87,7 @@ def network(
     n_members, _, n_columns = weights["output_kernel"].shape
     n_outputs, end = n_columns // _N_HEADS, n_dense + math.prod(sequence)
     hidden = x[:, :n_dense]
-    if n_lstms:
+    if n_lstms := sum(name.endswith("recurrent_kernel") for name in weights):
         states = xp.reshape(x[:, n_dense:end], (-1, *sequence))
         for depth in range(n_lstms):
             states = xp.lstm(states, *(weights[f"lstm{depth}_{name}"] for name in _LSTM_WEIGHTS))
@@ -107,7 +98,7 @@ def network(
         waves = xp.sin(embedded * weights["frequency"] + weights["phase"]) / 2
         hidden = xp.concatenate([xp.tile(hidden, (n_members, 1, 1)), waves], -1)
     hidden = xp.relu(layer("dense0", hidden))
-    for depth in range(1, n_hidden):
+    for depth in range(1, sum(name.startswith("dense") for name in weights) // 2):
         hidden = hidden + xp.relu(layer(f"dense{depth}", hidden))
     shape = (n_members, -1, n_outputs, _N_HEADS)
     outputs = xp.reshape(layer("output", hidden), shape)

@@ -1,76 +1,41 @@
 """What the linear skip leaves for the network, and how much of the network's answer to use."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from skhouse.models.window._encoder import Encoder, encode, in_blocks
+from skhouse.models.window._linear import PENALTY_FOR_ANY
 from skhouse.models.window._network import pack_targets, pinball
 
-# A trained network overstates its corrections: on most long series about this share is best.
-USUAL_SHARE = 0.8
-_SHARES = np.linspace(0, 1, 21)
-_OLDEST_ROW_WEIGHT = 0.35
-# The standard errors by which a share must win, with and without a linear pattern in the target.
-_MARGIN, _RANDOM_WALK_MARGIN = 0.5, 3.0
+_SHARES = np.linspace(0, 1, 21)[:, None]
+# A trained network overstates its corrections. This is the prior on the share that is right.
+_PRIOR_MEAN, _PRIOR_DEVIATION = 0.4, 0.2
 
 
 class Residuals(NamedTuple):
-    """Rows in time order. `values` and `weights` have shape (rows, targets)."""
+    """`values` and `weights` have shape (rows, targets). A `quantile` of None is the mean."""
 
     inputs: np.ndarray
     values: np.ndarray
     weights: np.ndarray
+    quantile: float | None
 
-    def centre_and_size(self, quantile: float | None) -> tuple[np.ndarray, np.ndarray]:
-        centre = np.zeros(self.values.shape[1])
+    def centre_and_size(self) -> tuple[np.ndarray, np.ndarray]:
+        _, values, weights, quantile = self
+        centre = np.zeros(values.shape[1])
         if quantile is not None:
-            centre = np.quantile(
-                self.values, quantile, 0, weights=self.weights, method="inverted_cdf"
-            )
-        return centre, np.sqrt(np.average((self.values - centre) ** 2, 0, self.weights))
-
-    def by_recency(self) -> "Residuals":
-        recency = np.geomspace(_OLDEST_ROW_WEIGHT, 1, len(self.values))
-        return self._replace(weights=self.weights * recency[:, None])
+            centre = np.quantile(values, quantile, 0, weights=weights, method="inverted_cdf")
+        return centre, np.sqrt(np.average((values - centre) ** 2, 0, weights))
 
     def for_keras(self, centre: np.ndarray, size: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         targets = (self.values - centre) / np.where(size > 0, size, 1)
         return self.inputs, pack_targets(targets, self.weights / self.weights.mean(0))
 
-    def best_share(
-        self,
-        centre: np.ndarray,
-        correction: np.ndarray,
-        quantile: float | None,
-        has_pattern: np.ndarray,
-    ) -> np.ndarray:
-        """For each target, the share of `correction` whose gain less a margin for luck is most."""
-
-        def losses(share: float) -> np.ndarray:
-            errors = self.values - centre - share * correction
-            return self.weights * (errors**2 if quantile is None else pinball(np, errors, quantile))
-
-        margin = np.where(has_pattern, _MARGIN, _RANDOM_WALK_MARGIN) / np.sqrt(len(correction))
-        changes = (losses(share) - losses(0) for share in _SHARES)
-        return _SHARES[np.argmin([c.mean(0) + margin * c.std(0) for c in changes], axis=0)]
-
-
-def find_residuals(
-    encoder: Encoder,
-    coefficients: list[np.ndarray],
-    flat: np.ndarray,
-    y: np.ndarray,
-    weights: np.ndarray,
-    rows: np.ndarray,
-    quantile: float | None,
-) -> Residuals:
-    values, row_weights = np.empty((2, len(rows), y.shape[1]))
-    for part, block in in_blocks(flat, rows):
-        encoded = encode(encoder, coefficients, block)
-        if part.start == 0:
-            inputs = np.empty((len(rows), encoded.inputs.shape[1]), np.float32)
-        inputs[part] = encoded.inputs
-        values[part] = (y[rows[part]] - encoded.linear) / encoded.scale
-        row_weights[part] = encoded.weights ** (1 if quantile is None else 0.5)
-    return Residuals(inputs, values, row_weights * weights[rows, None])
+    def best_share(self, centre: np.ndarray, correction: np.ndarray, is_walk: Any) -> np.ndarray:
+        """Each target's likeliest share of `correction`. On a random walk it must be proven."""
+        errors = (self.values - centre - share * correction for share in _SHARES)
+        losses = (e**2 if self.quantile is None else pinball(np, e, self.quantile) for e in errors)
+        deviance = len(correction) * np.log([(self.weights * e).sum(0) + 1e-300 for e in losses])
+        prior = ((_SHARES - _PRIOR_MEAN) / _PRIOR_DEVIATION) ** 2
+        prior = np.where(is_walk, PENALTY_FOR_ANY * (_SHARES > 0), prior)
+        return _SHARES[np.argmin(deviance + prior, axis=0), 0]

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 from sklearn.utils import gen_batches
 
-from skhouse.models import fill_gaps, run_network
+from skhouse.models import run_network
+from skhouse.series import fill_gaps
 
 _UNIT = 1 / 2048
 _LARGEST_INPUT = 2**15 - 1
