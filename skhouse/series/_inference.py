@@ -166,8 +166,8 @@ def _candidates(
         found.append((wall, 0))
     if days >= 28:
         found.append(_by_month(axis, before.append(after)))
-    elif 10 <= days <= 20:
-        found += _twice_a_month(axis, before.append(after))
+    elif 7 <= days <= 20:
+        found += _days_of_month(axis, before.append(after), round(30 / days))
     elif 0 < days < 7:
         even = np.mean(gaps % usual != 0) < _FEW_STRAYS
         width = np.gcd(axis.day, usual if even else np.gcd.reduce(gaps))
@@ -189,12 +189,12 @@ def _by_month(axis: TimeAxis, times: pd.Index) -> tuple[TimeAxis, float]:
     return by_month, 0
 
 
-def _twice_a_month(axis: TimeAxis, times: pd.Index) -> list[tuple[TimeAxis, float]]:
+def _days_of_month(axis: TimeAxis, times: pd.Index, n_days: int) -> list[tuple[TimeAxis, float]]:
     dates = local_days(axis, times)[0]
     months = dates.astype("M8[M]")
     of_month = (dates - months).astype(np.int64) + 1
     counts = np.bincount(np.where(dates == day_in_month(months, 31), 31, of_month))
-    days = np.argsort(counts)[-2:]
-    if counts[days].sum() < 0.9 * len(dates):
+    days = np.argsort(counts)[-n_days:]
+    if counts[days].sum() < 0.9 * len(dates) or not counts[days].all():
         return []
     return [(listed(axis, times, days.tolist()), 0)]

@@ -129,6 +129,14 @@ def test_the_hour_that_a_clock_change_repeats_is_taken():
     assert LagWindower(1).fit_transform(X)["load_lag1"][1:].notna().all()
 
 
+@pytest.mark.parametrize("days", [[1, 11, 21], [5, 15, 25], [1, 8, 15, 22], [5, 25]])
+def test_several_days_of_each_month(days):
+    times = pd.date_range("2020", "2024-03")
+    times = times[times.day.isin(days)]
+    X = counter(times[:-6])
+    assert_array_equal(forecast(ridge().fit(X, X["load"]), X, 6).index, times[-6:])
+
+
 @pytest.mark.parametrize("freq", ["D", "4h", "B", "bh"])
 @pytest.mark.parametrize("zone", ["America/Chicago", "Europe/London", "Australia/Melbourne"])
 def test_local_times_stored_in_utc_get_the_same_forecast(zone, freq):
