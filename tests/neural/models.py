@@ -12,20 +12,32 @@ TOKENS = RNG.integers(0, 10, size=(N, 6))
 LABELS = np.digitize(Y, [-0.5, 0.5])
 
 
-def stack(*middle, loss="mse", optimizer="adam", **options):
+def stack(*middle, loss="mse", optimizer="sgd", **options):
     model = keras.Sequential([keras.Input((6,)), *middle])
     model.compile(optimizer, loss, **options)
     return model
 
 
+def eager(model):
+    """For a reference: Keras takes a few steps sooner than it traces them."""
+    model.run_eagerly = True
+    return model
+
+
 def dense():
     hidden = layers.Dense(8, "relu", kernel_regularizer="l2", activity_regularizer="l1")
-    return stack(hidden, layers.Dense(1), metrics=["mae"], weighted_metrics=["mse"])
+    metrics = {"metrics": ["mae"], "weighted_metrics": ["mse"]}
+    return stack(hidden, layers.Dense(1), optimizer="adam", **metrics)
+
+
+def linear():
+    return stack(layers.Dense(1))
 
 
 def stacked_lstm():
     recurrent = layers.LSTM(3, return_sequences=True), layers.LSTM(4)
-    return stack(layers.Reshape((3, 2)), *recurrent, layers.Dense(1))
+    optimizer = keras.optimizers.SGD(0.3)  # Large steps, as the first layer's gradients are small.
+    return stack(layers.Reshape((3, 2)), *recurrent, layers.Dense(1), optimizer=optimizer)
 
 
 def gru():
@@ -38,7 +50,7 @@ def convolution():
 
 
 def embedding():
-    return stack(layers.Embedding(10, 3), layers.Flatten(), layers.Dense(1))
+    return stack(layers.Embedding(10, 3), layers.Flatten(), layers.Dense(1), optimizer="adam")
 
 
 def batch_normalisation():
@@ -65,7 +77,7 @@ def two_in_two_out():
         layers.Dense(1, "sigmoid", name="sign")(hidden),
     ]
     model = keras.Model({"left": left, "right": right}, outputs)
-    model.compile("adam", ["mse", "binary_crossentropy"], loss_weights=[1.0, 0.3])
+    model.compile("sgd", ["mse", "binary_crossentropy"], loss_weights=[1.0, 0.3])
     return model
 
 

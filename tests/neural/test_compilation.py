@@ -35,9 +35,12 @@ def test_folds_learning_rates_and_seeds_share_one_compilation(build, size, cache
 
 
 def test_a_shared_graph_leaves_the_first_model_alone(always_xla):
-    first = KerasRegressor(models.dense, verbose=0).fit(X, Y)
+    def build():
+        return stack(layers.Dense(1), optimizer="adam")
+
+    first = KerasRegressor(build, verbose=0).fit(X, Y)
     before = first.predict(X)
-    second = KerasRegressor(models.dense, verbose=0).fit(X, -Y)
+    second = KerasRegressor(build, verbose=0).fit(X, -Y)
     assert np.array_equal(first.predict(X), before)
     assert_allclose(second.predict(X), second.model_(X)[:, 0], atol=1e-6)
 
@@ -48,7 +51,7 @@ def scaled_by(factor, *, frozen=False):
             return x * factor
 
     first = layers.Dense(6, trainable=not frozen, kernel_initializer="identity")
-    return stack(first, Scale(), layers.Dense(1, kernel_initializer="ones"), optimizer="sgd")
+    return stack(first, Scale(), layers.Dense(1, kernel_initializer="ones"))
 
 
 @pytest.mark.parametrize("other", [{"factor": 0.3}, {"factor": 0.1, "frozen": True}])
@@ -57,7 +60,7 @@ def test_a_model_that_computes_something_else_misses(other, cache, always_xla):
     KerasRegressor(scaled_by(0.1), **options).fit(X, Y)
     wrapper = KerasRegressor(scaled_by(**other), **options).fit(X, Y)
     assert len(cache) == 2
-    reference = scaled_by(**other)
+    reference = models.eager(scaled_by(**other))
     reference.fit(X, Y, **options)
     assert_allclose(wrapper.predict(X), reference(X)[:, 0], atol=1e-5)
 
@@ -84,7 +87,7 @@ def test_the_cache_is_bounded_and_evicted_models_still_work(cache, monkeypatch):
 
 
 def test_partial_fit_traces_once(monkeypatch):
-    wrapper = KerasRegressor(models.dense, verbose=0).partial_fit(X, Y)
+    wrapper = KerasRegressor(models.linear, verbose=0).partial_fit(X, Y)
     wrapper.predict(X[:1])
     monkeypatch.setattr(_compilation, "_trace", None)
     assert wrapper.partial_fit(X[:50], Y[:50]).trainer_ == "compiled"

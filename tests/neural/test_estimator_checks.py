@@ -8,7 +8,25 @@ from sklearn.utils import estimator_checks as checks
 from skhouse import KerasClassifier, KerasRegressor
 
 
-def build(meta, params):
+class Direct(keras.Model):
+    """Takes CSR rows in one batch, since Keras's input pipeline is slow to set up."""
+
+    def fit(self, x, y, sample_weight=None, **_):
+        history = keras.callbacks.History()
+        logs = self.train_step((as_tensor(x), keras.ops.convert_to_tensor(y), sample_weight))
+        history.history = {name: [float(value)] for name, value in logs.items()}
+        return history
+
+    def predict(self, x, **_):
+        return self(as_tensor(x)).numpy()
+
+
+def as_tensor(x):
+    assert x.format == "csr"
+    return keras.ops.convert_to_tensor(x.toarray())
+
+
+def build(meta, kind=keras.Model):
     """One layer for each kind of target, in float64, as the checks' tolerances are for that."""
     width, activation, loss = meta["n_outputs_"], None, "mse"
     if "classes_" in meta:
@@ -16,8 +34,8 @@ def build(meta, params):
         if meta["target_type_"] != "multilabel-indicator" and width > 1:
             activation, loss = "softmax", "sparse_categorical_crossentropy"
     inputs = keras.Input((meta["n_features_in_"],))
-    model = keras.Model(inputs, keras.layers.Dense(width, activation, dtype="float64")(inputs))
-    model.compile(keras.optimizers.SGD(1e-4), loss, run_eagerly=params["run_eagerly"])
+    model = kind(inputs, keras.layers.Dense(width, activation, dtype="float64")(inputs))
+    model.compile(keras.optimizers.SGD(1e-4), loss)
     return model
 
 
@@ -39,8 +57,9 @@ EXPECTED_FAILURES = {
     INSTANCES, expected_failed_checks=lambda _: EXPECTED_FAILURES, xfail_strict=True
 )
 def test_default_checks(estimator, check):
-    # Keras's own loop takes sparse input, and would spend a minute tracing its many formats.
-    check(clone(estimator).set_params(run_eagerly="sparse" in check.func.__name__))
+    if "estimator_sparse" in check.func.__name__:  # These fit once for each of ten formats.
+        estimator = clone(estimator).set_params(model__kind=Direct)
+    check(estimator)
 
 
 @pytest.mark.parametrize("estimator", INSTANCES, ids=lambda estimator: type(estimator).__name__)

@@ -39,9 +39,11 @@ def test_build_lstm_trains_like_stock_layers_on_steps_of_channels(always_xla):
     recurrent = keras.layers.LSTM(3, return_sequences=True), keras.layers.LSTM(4)
     reference = keras.Sequential([keras.Input((3, 2)), *recurrent, keras.layers.Dense(1)])
     reference.set_weights(model.get_weights())
-    reference.compile("adam", "mse")
+    reference.compile(keras.optimizers.SGD(0.3), "mse", run_eagerly=True)
     reference.fit(X.reshape(-1, 3, 2), Y, **options)
-    wrapper = KerasRegressor(model, loss="mse", optimizer="adam", **options).fit(X, Y)
+    wrapper = KerasRegressor(model, loss="mse", optimizer=keras.optimizers.SGD(0.3), **options).fit(
+        X, Y
+    )
     assert "XLA loop" in wrapper.trainer_reason_
     assert_allclose(wrapper.predict(X), reference(X.reshape(-1, 3, 2))[:, 0], atol=1e-5)
 

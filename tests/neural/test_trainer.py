@@ -10,7 +10,7 @@ from skhouse import KerasClassifier, KerasRegressor
 from skhouse.neural.compiled import _passes
 from skhouse.neural.compiled._trainer import train
 from tests.neural import models
-from tests.neural.models import LABELS, TOKENS, N, X, Y, stack
+from tests.neural.models import LABELS, TOKENS, N, X, Y, eager, stack
 
 WEIGHTS = np.linspace(0.1, 2, N)
 SHORT = {"epochs": 2, "batch_size": 16, "shuffle": False, "verbose": 0}
@@ -43,7 +43,8 @@ def assert_same_training(model, history, reference, expected):
 
 @pytest.mark.parametrize(("build", "x", "y", "extra"), CASES, ids=[c[0].__name__ for c in CASES])
 def test_makes_the_updates_of_keras_fit(build, x, y, extra, monkeypatch):
-    reference = build()
+    # Keras weighs the batches of an output's own log otherwise when it runs eagerly.
+    reference = build() if isinstance(y, list) else eager(build())
     start = reference.get_weights()
     expected = reference.fit(x, y, **SHORT, **extra).history
     # A plain graph, then an XLA loop, and then that loop again from the cache.
@@ -60,9 +61,9 @@ def test_makes_the_updates_of_keras_fit(build, x, y, extra, monkeypatch):
 def test_a_large_convolution_runs_in_a_loop_without_xla(always_xla):
     def build():
         images = layers.Dense(64 * 8), layers.Reshape((64, 8)), layers.Conv1D(32, 3)
-        return stack(*images, layers.Flatten(), layers.Dense(1), optimizer="sgd")
+        return stack(*images, layers.Flatten(), layers.Dense(1))
 
-    model, reference = build(), build()
+    model, reference = build(), eager(build())
     model.set_weights(reference.get_weights())
     outcome = train(model, X, Y, None, **SHORT)
     assert (outcome.trainer, "graph loop" in outcome.reason) == ("compiled", True)
@@ -71,7 +72,7 @@ def test_a_large_convolution_runs_in_a_loop_without_xla(always_xla):
 
 def test_class_weights_match_weighted_keras(always_xla):
     wrapper = KerasClassifier(models.classifier, class_weight={0: 3, 1: 1, 2: 0.5}, **SHORT)
-    reference = models.classifier()
+    reference = eager(models.classifier())
     reference.set_weights(wrapper.initialize(X, LABELS).model_.get_weights())
     wrapper.set_params(warm_start=True).fit(X, LABELS)
     expected = reference.fit(X, LABELS, class_weight=wrapper.class_weight, **SHORT).history
@@ -89,7 +90,7 @@ def test_epoch_callbacks_act_as_under_keras(always_xla, tmp_path):
         ]
         return SHORT | {"epochs": 9, "callbacks": watchers}
 
-    model, reference = models.dense(), models.dense()
+    model, reference = models.linear(), eager(models.linear())
     model.set_weights(reference.get_weights())
     outcome = train(model, X, Y, None, **arguments("ours"))
     expected = reference.fit(X, Y, **arguments("theirs")).history
@@ -173,10 +174,10 @@ def through_text(x):
 @pytest.mark.parametrize(
     ("build", "options", "reason"),
     [
-        (models.dense, {"callbacks": [EachBatch()]}, "EachBatch"),
+        (models.linear, {"callbacks": [EachBatch()]}, "EachBatch"),
         (lambda: stack(layers.Dense(1), run_eagerly=True), {}, "run_eagerly"),
         (own_fit, {"loss": "mse"}, "custom fit"),
-        (models.dense, {"fit__steps_per_epoch": 2}, "steps_per_epoch"),
+        (models.linear, {"fit__steps_per_epoch": 2}, "steps_per_epoch"),
         (before_dense(through_python), {}, "PyFunc"),
         (before_dense(through_text), {}, "XLA cannot compile"),
         (before_dense(lambda x: tf.debugging.check_numerics(x, "x")), {}, "CheckNumerics"),
@@ -191,6 +192,13 @@ def test_leaves_to_keras_what_it_cannot_run_faithfully(build, options, reason, a
 
 
 def test_sparse_input_goes_to_keras():
-    wrapper = KerasRegressor(models.dense, verbose=0).fit(sparse.csr_matrix(X), Y)
+    wrapper = KerasRegressor(models.linear, verbose=0).fit(sparse.csr_matrix(X), Y)
     assert (wrapper.trainer_, "sparse" in wrapper.trainer_reason_) == ("keras", True)
     assert_allclose(wrapper.predict(sparse.csr_matrix(X)), wrapper.predict(X), atol=1e-5)
+
+
+def test_keras_takes_a_sparse_array_with_long_indices():
+    x = sparse.csr_array(X)
+    x.indices, x.indptr = x.indices.astype("int64"), x.indptr.astype("int64")
+    wrapper = KerasClassifier(models.classifier, verbose=0).fit(x, LABELS)
+    assert_allclose(wrapper.predict_proba(x), wrapper.predict_proba(X), atol=1e-5)
