@@ -19,6 +19,7 @@ from skhouse.transformers import LagWindower
 
 _MAX_REGRESSOR_ROWS = 50_000
 _MAX_CALIBRATION_ROWS = 10_000
+_MANY_SERIES = 30
 
 
 class Forecaster(RegressorMixin, MetaEstimatorMixin, PlainEstimator):
@@ -96,7 +97,9 @@ class Forecaster(RegressorMixin, MetaEstimatorMixin, PlainEstimator):
         inputs, weights, _ = sampler.draw("late", self.scaling_, _MAX_CALIBRATION_ROWS)
         unseen = self._outputs(inputs)
         self._train(sampler, "all")
-        self.calibration_ = calibrate(unseen, self._outputs(inputs), inputs.target, weights)
+        # Of a few series the network learns the noise too, and its quantiles draw in unduly.
+        later = self._outputs(inputs) if len(panel.names) < _MANY_SERIES else unseen
+        self.calibration_ = calibrate(unseen, later, inputs.target, weights)
         return self
 
     def predict(self, X: Any) -> np.ndarray:

@@ -22,8 +22,8 @@ def calibrate(
 ) -> Calibration:
     """From a model's outputs at origins that it has not seen, and what followed them.
 
-    `later` are its outputs once it has learned from them too. It then claims smaller errors, but
-    nothing has shown that it makes them, so its bands stay as wide on average.
+    `later` are its outputs once it has learned from them too. Bands around those are kept as
+    wide, on average, as the errors showed that they must be.
     """
     point, below, above = np.moveaxis(outputs, -1, 0)
     narrowing = np.median(later[..., 1:].sum(-1) / (below + above))

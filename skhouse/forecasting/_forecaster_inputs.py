@@ -82,7 +82,6 @@ def _moments(values: np.ndarray) -> np.ndarray:
 
 
 def _standardise(values: np.ndarray, moments: np.ndarray) -> np.ndarray:
-    """A rare flag is far from its mean, so the cut is at a multiple of it."""
     return np.nan_to_num((values - moments[0]) / moments[1]).clip(-_LIMIT, _LIMIT)
 
 
@@ -127,7 +126,7 @@ def make_inputs(windows: Windows, layout: Layout, scaling: Scaling) -> Inputs:
     scaled = (observed - levels) / np.where(spreads > 0, spreads, np.inf)
     at = -np.array(layout.lags)
     lags = np.nan_to_num(fill_gaps(scaled[:, at]))
-    side = [
+    side: list[np.ndarray] = [
         2 + np.log(0.003 + spread / (np.abs(level) + spread)),
         np.delete(lags, layout.target, 2).reshape(len(lags), -1),
         layout.statistics(scaled),

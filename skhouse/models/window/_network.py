@@ -91,7 +91,8 @@ def network(xp: Any, weights: Weights, x: Any, n_dense: int, sequence: Sequence[
         states = xp.reshape(x[:, n_dense:end], (-1, *sequence))
         for depth in range(n_lstms):
             states = xp.lstm(states, *(weights[f"lstm{depth}_{name}"] for name in _LSTM_WEIGHTS))
-        hidden = xp.concatenate([hidden, states[:, -1]], -1)
+        # Damped: the members share it, so averaging them does not remove its noise.
+        hidden = xp.concatenate([hidden, states[:, -1] / 5], -1)
     hidden = hidden[None]
     if "phase" in weights:
         embedded = xp.tile(x[:, : weights["phase"].shape[-1] // _N_WAVES], (1, _N_WAVES))[None]
