@@ -66,9 +66,8 @@ for name, model, fitted in [
     study.save(f"house_errors_{name}", errors.ax_)
 
 bands = predict_interval(ours, X_test, level=0.9)
-print(
-    f"  90% intervals hold {y_test.between(bands['lower'], bands['upper']).mean():.1%} of the prices"
-)
+is_inside = y_test.between(bands["lower"], bands["upper"])
+print(f"  90% intervals hold {is_inside.mean():.1%} of the prices")
 reasons = explain(ours, X_test[:100], background=X_train)
 study.save("house_one_price", plot_waterfall(reasons, X_test[:100], row=0))
 study.save("house_all_prices", plot_beeswarm(reasons, X_test[:100]))
