@@ -16,6 +16,7 @@ from skhouse import (
     ANNClassifier,
     ANNRegressor,
     DifferenceFeature,
+    Forecaster,
     KerasClassifier,
     KerasRegressor,
     LagWindower,
@@ -114,6 +115,11 @@ MODELS = {
         ),
         OPEN_HOURS,
         OPEN_HOURS["visits"],
+    ),
+    "forecaster": (
+        Forecaster(LagWindower(14, group="shop", known="promo"), steps=5, random_state=0),
+        PANEL,
+        PANEL["sales"],
     ),
     "keras_regressor": (
         make_pipeline(
