@@ -28,6 +28,8 @@ from skhouse.models.table._network import SCALE_SPEED, initial_members
 _MOST_HELD_OUT_BY_ONE = 1000
 _MOST_HELD_OUT_KEPT = 8192
 _MOST_EMBEDDED = 12
+# The skip sees the held-out rows too, which on a short table would flatter their errors.
+_FEWEST_FOR_SKIP = 1000
 
 
 @dataclass
@@ -151,7 +153,7 @@ class TableNetwork(NetworkEstimator):
         learned = encoded, with_folds(targets, training.members, scoring=False), rows.weights
         running = held_out_loss if held_out and not scored else None
         self._train(network, schedule, learned, scored, rng, held_out_loss=running, **loss)
-        if loss["kind"] not in ("absolute_error", "quantile"):
+        if n_groups >= _FEWEST_FOR_SKIP and loss["kind"] not in ("absolute_error", "quantile"):
             outputs, trained = self._outputs(encoded), self.network_["weights"]
             kernel, bias = fit_skip(
                 encoded, targets, outputs, rows.weights, len(targets) / n_groups, loss
