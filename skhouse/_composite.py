@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from sklearn.compose import TransformedTargetRegressor
+from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
@@ -16,6 +17,8 @@ def flatten(
 
     A search or a target regressor for which `holds` is false stays one step.
     """
+    if isinstance(model, FrozenEstimator) and fitted:
+        return flatten(model.estimator, holds)
     if isinstance(model, Pipeline):
         used = [step for _, step in model.steps if step not in (None, "passthrough")]
         parts = [flatten(step, holds, fitted=fitted) for step in used]

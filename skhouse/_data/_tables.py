@@ -9,6 +9,7 @@ import narwhals as nw
 import numpy as np
 import pandas as pd
 from narwhals.dependencies import is_into_dataframe, is_into_series
+from scipy.sparse import issparse
 from sklearn.utils import check_array
 from sklearn.utils.validation import check_is_fitted
 
@@ -34,7 +35,7 @@ def as_table(X: Any, estimator: Any = None) -> Any:
             "X must be a table, but it is a Series. Pass X.to_frame(), or X.to_frame().T if it is "
             "one row."
         )
-    if isinstance(X, Mapping):
+    if isinstance(X, Mapping) and not issparse(X):
         raise ValueError(
             "X must be a table, but it is a dict. Pass [X] if it is one record, or pd.DataFrame(X) "
             "if it holds columns."

@@ -15,8 +15,8 @@ from scipy.special import expit, log_softmax
 Weights = dict[str, np.ndarray]
 
 _BLOCK_ROWS = 256
-# Rows in a partial vector of the processor are rounded differently from the others.
-_ROWS_PER_VECTOR = 16
+# In float32 a row's rounding depends on its place in the batch. So few cost no more in float64.
+_FEW_ROWS = 64
 
 
 class Network(TypedDict):
@@ -57,10 +57,9 @@ def _function(path: str) -> Any:
 
 def run_network(network: Network, inputs: np.ndarray) -> np.ndarray:
     """The outputs for each row of `inputs`, a few rows at a time so that they stay in the cache."""
-    function, parts = _function(network["function"]), []
-    for start in range(0, len(inputs), _BLOCK_ROWS):
-        rows = inputs[start : start + _BLOCK_ROWS]
-        block = np.zeros((len(rows) + -len(rows) % _ROWS_PER_VECTOR, rows.shape[1]), np.float32)
-        block[: len(rows)] = rows
-        parts.append(function(NUMPY, network["weights"], block, **network["options"])[: len(rows)])
-    return np.concatenate(parts)
+    function, weights = _function(network["function"]), network["weights"]
+    dtype = np.float64 if len(inputs) <= _FEW_ROWS else np.float32
+    blocks = (inputs[start : start + _BLOCK_ROWS] for start in range(0, len(inputs), _BLOCK_ROWS))
+    return np.concatenate(
+        [function(NUMPY, weights, block.astype(dtype), **network["options"]) for block in blocks]
+    )

@@ -7,6 +7,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.compose import TransformedTargetRegressor
 from sklearn.feature_selection import RFE, SelectFromModel
+from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import Ridge
 from sklearn.metrics import mean_tweedie_deviance
 from sklearn.pipeline import make_pipeline
@@ -76,7 +77,7 @@ def test_several_levels_never_cross_and_each_kind_of_frame_comes_back(model):
     bands = predict_interval(model, TEST, level=[0.05, 0.8, 0.99])
     order = ["lower_99", "lower_80", "lower_5", "predicted", "upper_5", "upper_80", "upper_99"]
     assert (np.diff(bands[order], axis=1) >= 0).all()
-    found = predict_interval(model, pl.from_pandas(TEST), level=0.8)
+    found = predict_interval(FrozenEstimator(model), pl.from_pandas(TEST), level=0.8)
     assert found.columns == ["predicted", "lower", "upper"]
     assert_allclose(found["upper"], bands["upper_80"])
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from sklearn.utils import Tags, check_consistent_length
 from sklearn.utils.validation import check_is_fitted
 
@@ -18,13 +19,14 @@ from skhouse.models._estimator import (
     rows_that_count,
 )
 from skhouse.models._losses import held_out_loss, with_folds
-from skhouse.models._network import Network, Weights, run_network
+from skhouse.models._network import Weights, run_network
 from skhouse.models.table._encoder import encode, fit_encoder, source_columns
 from skhouse.models.table._folds import find_copies, read_groups, shuffled_places
 from skhouse.models.table._held_out import HeldOut, permutation_importances
 from skhouse.models.table._linear import fit_skip
-from skhouse.models.table._network import SCALE_SPEED, initial_members
+from skhouse.models.table._network import SCALE_SPEED, initial_network
 
+_N_MEMBERS = 8
 _MOST_HELD_OUT_BY_ONE = 1000
 _MOST_HELD_OUT_KEPT = 8192
 _MOST_EMBEDDED = 12
@@ -112,59 +114,61 @@ class TableNetwork(NetworkEstimator):
     ) -> HeldOut | None:
         """Train, and return held-out rows. `guides` are the targets as numbers to average."""
         hidden_units = neural().layer_sizes(self.hidden_units, "hidden_units", allow_none=True)
-        (X_val, y_val), n_members = validation, int(self._or_auto("n_members", 8))
-        self.columns_ = settle_columns(rows.table, self.categorical_features)
-        values = read_columns(rows.table, self.columns_)
+        (X_val, y_val), n_members = validation, int(self._or_auto("n_members", _N_MEMBERS))
+        self.columns_ = columns = settle_columns(rows.table, self.categorical_features)
+        values = read_columns(rows.table, columns)
         groups = find_copies(values, targets) if rows.groups is None else rows.groups
-        places = shuffled_places(groups, rng)
-        self.encoder_, encoded = fit_encoder(
-            values, self.columns_, guides, rows.weights, places, rng
-        )
-        training = HeldOut(encoded, targets, rows.weights, np.full(len(targets), n_members))
-        fraction = self._or_auto(
-            "validation_fraction", min(0.1, _MOST_HELD_OUT_BY_ONE / len(targets))
-        )
-        held_out = scored = None
-        if X_val is not None:
+        places, n_groups = shuffled_places(groups, rng), len(pd.unique(groups))
+        self.encoder_, encoded = fit_encoder(values, columns, guides, rows.weights, places, rng)
+        if X_val is None:
+            training = HeldOut(encoded, targets, rows.weights, self._folds(places, n_members))
+            held_out, scored = training.take(training.members < n_members), None
+        else:
             check_consistent_length(encoded_val := self._encode_rows(X_val), y_val)
-            held_out = HeldOut(
-                encoded_val, y_val, np.ones(len(y_val)), np.full(len(y_val), n_members)
-            )
+            training = HeldOut(encoded, targets, rows.weights, np.full(len(targets), n_members))
+            ones = np.ones(len(y_val), int)
+            held_out = HeldOut(encoded_val, y_val, ones, n_members * ones)
             scored = encoded_val, with_folds(y_val, n_members, scoring=True)
-        elif fraction and len(targets) >= MIN_ROWS_TO_HOLD_OUT:
-            if not places.any():
-                raise ValueError(
-                    "Holding rows out needs at least 2 groups, but all rows are in one. Leave "
-                    "groups out, or pass validation_fraction=0."
-                )
-            training.members = np.minimum(places / min(fraction, 1 / n_members), n_members).astype(
-                int
-            )
-            held_out = training.take(training.members < n_members)
+        has_held_out = len(held_out.members) > 0
 
         sizes = encoded.shape[1], *hidden_units, sum(loss.get("n_classes", [targets.shape[1]]))
         n_embedded = min(len(self.encoder_["warps"]), _MOST_EMBEDDED)
-        start = initial_members(rng, n_members, sizes, n_embedded)
-        network = Network(
-            function="skhouse.models.table:network", width=sizes[0], options={}, weights=start
-        )
-        schedule, n_groups = _schedule(len(targets)), len(np.unique(places))
-        schedule.l1 = _sparsity_penalty(start, values.shape[1], n_groups)
+        network = initial_network(rng, n_members, sizes, n_embedded)
+        schedule = _schedule(len(targets))
+        schedule.l1 = _sparsity_penalty(network["weights"], len(columns), n_groups)
         learned = encoded, with_folds(targets, training.members, scoring=False), rows.weights
-        running = held_out_loss if held_out and not scored else None
+        running = held_out_loss if has_held_out and not scored else None
         self._train(network, schedule, learned, scored, rng, held_out_loss=running, **loss)
         if n_groups >= _FEWEST_FOR_SKIP and loss["kind"] not in ("absolute_error", "quantile"):
-            outputs, trained = self._outputs(encoded), self.network_["weights"]
-            kernel, bias = fit_skip(
-                encoded, targets, outputs, rows.weights, len(targets) / n_groups, loss
-            )
-            if kernel.any():
-                trained[f"bias{len(hidden_units)}"] += bias
-                trained["skip"] = np.tile(kernel.astype(np.float32), (n_members, 1, 1))
+            self._add_skip(training, len(targets) / n_groups, loss, f"bias{len(hidden_units)}")
 
-        judged = held_out or training
+        judged = held_out if has_held_out else training
         judged = judged.take(rng.permutation(len(judged.members))[:_MOST_HELD_OUT_KEPT])
         self.feature_importances_ = permutation_importances(
-            self.network_, judged, source_columns(self.encoder_), values.shape[1], loss
+            self.network_, judged, source_columns(self.encoder_), len(columns), loss
         )
-        return held_out and judged
+        return judged if has_held_out else None
+
+    def _folds(self, places: np.ndarray, n_members: int) -> np.ndarray:
+        """The member that holds each row out, or `n_members` if none does."""
+        n_rows = len(places)
+        fraction = self._or_auto("validation_fraction", min(0.1, _MOST_HELD_OUT_BY_ONE / n_rows))
+        if not fraction or n_rows < MIN_ROWS_TO_HOLD_OUT:
+            return np.full(n_rows, n_members)
+        if not places.any():
+            raise ValueError(
+                "Holding rows out needs at least 2 groups, but all rows are in one. Leave groups "
+                "out, or pass validation_fraction=0."
+            )
+        return np.minimum(places / min(fraction, 1 / n_members), n_members).astype(int)
+
+    def _add_skip(
+        self, rows: HeldOut, rows_per_group: float, loss: dict[str, Any], last_bias: str
+    ) -> None:
+        outputs, weights = self._outputs(rows.encoded), self.network_["weights"]
+        kernel, bias = fit_skip(
+            rows.encoded, rows.targets, outputs, rows.weights, rows_per_group, loss
+        )
+        if kernel.any():
+            weights[last_bias] += bias
+            weights["skip"] = np.tile(kernel.astype(np.float32), (len(weights["scale"]), 1, 1))

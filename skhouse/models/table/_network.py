@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from skhouse._limits import require_room_to_train
-from skhouse.models._network import Weights
+from skhouse.models._network import Network, Weights
 from skhouse.models.table._fixed_point import UNIT
 
 _N_WAVES = 6
@@ -16,10 +16,10 @@ _N_WAVES = 6
 SCALE_SPEED = 4.0
 
 
-def initial_members(
+def initial_network(
     rng: np.random.Generator, n_members: int, sizes: Sequence[int], n_embedded: int
-) -> Weights:
-    """Weights for layers of `sizes`, from the input to the output."""
+) -> Network:
+    """An untrained network with layers of `sizes`, from the input to the output."""
     n_waves, (width, *sizes) = _N_WAVES * n_embedded, sizes
     layers = list(pairwise([width + n_waves, *sizes]))
     require_room_to_train(n_members * sum((n_in + 1) * n_out for n_in, n_out in layers))
@@ -33,7 +33,10 @@ def initial_members(
         limit = 1 / math.sqrt(n_in) if depth < len(layers) - 1 else 0.0
         weights[f"kernel{depth}"] = rng.uniform(-limit, limit, (n_members, n_in, n_out))
         weights[f"bias{depth}"] = rng.uniform(-limit, limit, (n_members, 1, n_out))
-    return {name: weight.astype(np.float32) for name, weight in weights.items()}
+    weights = {name: weight.astype(np.float32) for name, weight in weights.items()}
+    return Network(
+        function="skhouse.models.table:network", width=width, options={}, weights=weights
+    )
 
 
 def _wave(xp: Any, x: Any) -> Any:
