@@ -245,3 +245,10 @@ def test_refusals_leave_no_figure_open(name, arguments, message):
     with pytest.raises(ValueError, match=message):
         getattr(plotting, name)(*arguments)
     assert plt.get_fignums() == before
+
+
+def test_a_history_may_have_its_dates_as_text():
+    history = pd.DataFrame({"day": ["2024-01-30", "2024-01-31"], "sales": [1, 2]})
+    ahead = pd.DataFrame({"predicted": [3]}, pd.DatetimeIndex(["2024-02-01"], name="day"))
+    drawn = plotting.plot_forecast(history, ahead).lines[0].get_xdata()
+    assert pd.DatetimeIndex(drawn).day.tolist() == [30, 31]

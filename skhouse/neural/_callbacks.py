@@ -36,7 +36,8 @@ class KeepBestEpoch(keras.callbacks.Callback):
         self.average, self.patience = average, patience
 
     def on_train_begin(self, logs: Any = None) -> None:
-        self._lowest, self._last, self._count, self._sums = math.inf, math.inf, 0, []
+        self._lowest, self._last, self._count = math.inf, math.inf, 0
+        self._sums: list[np.ndarray] = []
 
     def on_epoch_end(self, epoch: int, logs: Any = None) -> None:
         if logs.get("val_loss", math.inf) < self._lowest:

@@ -167,7 +167,7 @@ class LagWindower(TransformerMixin, PlainEstimator):
         panel = series.fit_panel(vars(self), X, y, names, steps)
         layout = panel.layout
         labels, axis, *rest = layout
-        vars(self).update(zip(_STATE, [labels._asdict(), axis._asdict(), *rest], strict=True))
+        self.__dict__.update(zip(_STATE, [labels._asdict(), axis._asdict(), *rest], strict=True))
         self.target_ = next((names[position] for position in layout.target_evidence), None)
         return panel
 
