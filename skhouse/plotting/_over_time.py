@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.lines import Line2D
 
-from skhouse._data import as_pandas
+from skhouse._data import as_pandas, is_date_text, read_date_text
 from skhouse.plotting._axes import (
     ACTUAL_COLOR,
     BASELINE_COLOR,
@@ -148,6 +148,9 @@ def _pasts(
 ) -> dict[Any, pd.Series]:
     """Find the history of each forecast series. `keys` name the forecast's group and time."""
     frame = as_pandas(history)
+    if (time := keys[-1]) in frame.columns and is_date_text(frame[time][:100].tolist()):
+        frame = frame.copy(deep=False)
+        frame[time] = read_date_text(frame[time], time)[0]
     if any(key in frame.columns for key in keys):
         frame = frame.set_index([key if key in frame.columns else frame.index for key in keys])
     pasts = by_series(frame)

@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 
 import pandas as pd
 
-from skhouse._data import as_pandas, is_date_text, read_date_text
+from skhouse._data import as_pandas
 
 Timed = TypeVar("Timed", pd.Series, pd.DataFrame)
 
@@ -25,9 +25,6 @@ def by_time(frame: pd.DataFrame) -> pd.DataFrame:
         return frame.to_timestamp()
     if frame.index.inferred_type == "date":
         return frame.set_axis(pd.DatetimeIndex(frame.index))
-    if frame.index.inferred_type == "string" and is_date_text(frame.index[:100].tolist()):
-        dates = read_date_text(frame.index, frame.index.name)[0]
-        return frame.set_axis(dates.rename(frame.index.name))
     dates = frame.select_dtypes(["datetime", "datetimetz"]).columns
     if len(dates) == 1 and not isinstance(frame.index, pd.DatetimeIndex):
         return frame.set_index(dates[0])
