@@ -48,9 +48,11 @@ def by_pipeline(data, n_lags=18):
 
 def by_auto_ets(data):
     from statsforecast import StatsForecast
-    from statsforecast.models import AutoETS
+    from statsforecast.models import AutoETS, Naive
 
-    model = StatsForecast([AutoETS(data.season, alias="predicted")], data.freq, n_jobs=2)
+    model = StatsForecast(
+        [AutoETS(data.season, alias="predicted")], data.freq, n_jobs=2, fallback_model=Naive()
+    )
     return model.forecast(df=data.history.rename(columns=AS_NIXTLA), h=data.actual.shape[1])
 
 
