@@ -128,7 +128,7 @@ def make_inputs(windows: Windows, layout: Layout, scaling: Scaling) -> Inputs:
     lags = np.nan_to_num(fill_gaps(scaled[:, at]))
     side: list[np.ndarray] = [
         2 + np.log(0.003 + spread / (np.abs(level) + spread)),
-        np.delete(lags, layout.target, 2).reshape(len(lags), -1),
+        lags[..., np.arange(layout.n_observed) != layout.target].reshape(len(lags), -1),
         layout.statistics(scaled),
         _standardise(_side_inputs(windows, layout), scaling["side"]),
     ]

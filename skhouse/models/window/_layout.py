@@ -66,5 +66,5 @@ def _find_steps(flat: np.ndarray) -> tuple[int, int]:
         n_steps = (fits.argmin() + shift) // shift
         repeats = np.diag(correlations, shift)[: (n_steps - 1) * shift]
         if n_steps >= _MIN_STEPS_TO_COMPARE and 2 * n_steps * shift > width and repeats.any():
-            return n_steps, shift
+            return int(n_steps), shift
     return width, 1

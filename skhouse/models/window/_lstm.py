@@ -115,6 +115,8 @@ class LSTMRegressor(RegressorMixin, NetworkEstimator):
     True
     """
 
+    network_share_: np.ndarray
+
     def __init__(
         self,
         units: int | tuple[int, ...] = 32,
