@@ -1,5 +1,7 @@
 """scikit-learn's own checks, on both wrappers."""
 
+from functools import partial
+
 import keras
 import pytest
 from sklearn.base import clone
@@ -39,8 +41,15 @@ def build(meta, kind=keras.Model):
     return model
 
 
+class Builder(partial):
+    """A function's repr holds its address, so parallel workers would name the tests differently."""
+
+    def __repr__(self):
+        return "build"
+
+
 INSTANCES = [
-    wrapper(build, batch_size=16, random_state=0, verbose=0)
+    wrapper(Builder(build), batch_size=16, random_state=0, verbose=0)
     for wrapper in (KerasClassifier, KerasRegressor)
 ]
 # Check name, then why it must fail. A check that starts to pass is an error.
