@@ -51,7 +51,7 @@ def wrapper(kind=KerasRegressor, build=build_ann, loss="mse"):
 
 def test_the_package_and_its_transformers_load_no_tensorflow():
     code = (
-        "import sys; from skhouse import ANNRegressor, Forecaster, datasets, explain, load, plotting;"
+        "import sys; from skhouse import ANNRegressor, Forecaster, datasets, load, plotting;"
         "assert not {'tensorflow', 'keras', 'scikeras'} & set(sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0

@@ -2,8 +2,13 @@
 
 from skhouse.models._network import Network, run_network
 from skhouse.models.table import ANNClassifier, ANNRegressor
-from skhouse.models.window import LSTMRegressor
-from skhouse.models.window._network import initial_network, mean_outputs, pack_targets, window_loss
+from skhouse.models.window import (
+    LSTMRegressor,
+    initial_network,
+    mean_outputs,
+    pack_targets,
+    window_loss,
+)
 
 __all__ = [
     "ANNClassifier",

@@ -55,7 +55,12 @@ def not_installed_for_serving():
     command = re.search(r"--no-deps \. .*", (ROOT / "docs/saving.md").read_text())[0]
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
     full = [re.match(r"[\w-]+", line)[0] for line in project["dependencies"]]
-    return set(full) - {*command.split(), "joblib", "scipy"}
+    return set(full) - {
+        *command.split(),
+        "cloudpickle",
+        "joblib",
+        "scipy",
+    }  # scikit-learn brings these.
 
 
 def test_old_files_new_files_and_pickles_predict_where_tensorflow_is_absent(fitted, tmp_path):
