@@ -133,7 +133,7 @@ def read_date_text(
     """Text as dates (in UTC if it gives zones), and its order, to pass back with later rows."""
     codes, cells = distinct_cells(values, name)
     dates, is_zoned, order = read_date_cells(as_text(cells), name, order)
-    index = pd.DatetimeIndex(np.append(dates, np.datetime64("NaT"))[codes])
+    index = pd.DatetimeIndex(np.append(dates, np.array("NaT", dates.dtype))[codes])
     return index.tz_localize("UTC") if is_zoned else index, order
 
 

@@ -45,7 +45,7 @@ def test_a_fork_works_before_tensorflow_has_run_and_is_refused_after():
 
 def test_a_prebuilt_model_scores_the_same_in_other_processes():
     model = KerasRegressor(around(adapted(layers.Normalization(), FAR)), loss="mse", **QUIET)
-    one_split = [(range(35), range(35, 70))]  # Each busy worker has to import TensorFlow.
+    one_split = [np.split(np.arange(70), 2)]  # Each busy worker has to import TensorFlow.
     alone, apart = (
         cross_val_score(model, FAR, Y, cv=one_split, n_jobs=n_jobs, error_score="raise")
         for n_jobs in (1, 2)

@@ -23,6 +23,7 @@ def outputs(model, name):
     return np.concatenate([model.predict(X[-20:]), result["predicted"], hours])
 
 
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
 @pytest.mark.parametrize("name", CASES)
 def test_it_predicts_and_forecasts_as_it_did(name):
     path = SAVED / "2" / "other" / f"{name}.skhouse"
