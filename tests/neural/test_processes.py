@@ -1,6 +1,7 @@
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 from keras import layers
 from numpy.testing import assert_allclose
