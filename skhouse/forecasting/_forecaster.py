@@ -12,7 +12,7 @@ from skhouse._base import PlainEstimator, all_or_nothing, forget_fit
 from skhouse._data import as_table, check_weights, numeric_targets
 from skhouse.forecasting import _forecaster_models as models
 from skhouse.forecasting._forecaster_bands import bounds, calibrate
-from skhouse.forecasting._forecaster_inputs import Inputs, fit_scaling, make_inputs
+from skhouse.forecasting._forecaster_inputs import Inputs, fit_scaling, make_inputs, theta_forecast
 from skhouse.forecasting._forecaster_samples import Sampler, in_blocks
 from skhouse.series import Layout, Panel, Windows, check_count
 from skhouse.transformers import LagWindower
@@ -34,8 +34,8 @@ class Forecaster(RegressorMixin, MetaEstimatorMixin, PlainEstimator):
     windower : LagWindower
         It names the time, the series, and the observed, known and static columns.
     regressor : estimator, optional
-        By default the ready-made window network. Any other is cloned for each step, and gets scaled
-        windows without NaN.
+        By default the ready-made window network, averaged with the Theta method. Any other is
+        cloned for each step, and gets scaled windows without NaN.
     steps : int
         How far to predict. A forecast may ask for fewer steps, but not for more.
     random_state : int or RandomState, optional
@@ -48,6 +48,9 @@ class Forecaster(RegressorMixin, MetaEstimatorMixin, PlainEstimator):
         The network's weights, if `regressor` is None.
     regressors_ : list of estimators
         Otherwise, the model of each step.
+    theta_share_ : float
+        The weight of the Theta method: 0.35, or less if it hurt at late origins. It is 0 for a
+        `regressor` of your own.
     calibration_ : dict
         The errors at late origins, from which the bands are made.
     non_negative_ : bool
@@ -94,12 +97,18 @@ class Forecaster(RegressorMixin, MetaEstimatorMixin, PlainEstimator):
         sampler = Sampler(panel, weights, rng)
         self.scaling_ = fit_scaling(sampler.some_windows(), panel.layout)
         self._train(sampler, "early")
-        inputs, weights, _ = sampler.draw("late", self.scaling_, _MAX_CALIBRATION_ROWS)
+        late = sampler.draw("late", self.scaling_, _MAX_CALIBRATION_ROWS)
+        inputs, self.theta_share_ = late.inputs, 0.0
         unseen = self._outputs(inputs)
+        if self.regressor is None:
+            blocks = [theta_forecast(w, panel.layout) for w in in_blocks(panel, late.origins)]
+            theta = (np.concatenate(blocks) - inputs.level) / inputs.spread
+            self.theta_share_ = models.theta_share(late, unseen[..., 0], theta)
+            unseen[..., 0] += self.theta_share_ * (theta - unseen[..., 0])
         self._train(sampler, "all")
         # Of a few series the network learns the noise too, and its quantiles draw in unduly.
         later = self._outputs(inputs) if len(panel.names) < _MANY_SERIES else unseen
-        self.calibration_ = calibrate(unseen, later, inputs.target, weights)
+        self.calibration_ = calibrate(unseen, later, inputs.target, late.weights)
         return self
 
     def predict(self, X: Any) -> np.ndarray:
@@ -143,8 +152,11 @@ class Forecaster(RegressorMixin, MetaEstimatorMixin, PlainEstimator):
         upper bounds follow, with shape (n_levels, n_windows, steps).
         """
         check_is_fitted(self)
-        inputs = make_inputs(windows, self.windower_.layout(), self.scaling_)
+        inputs = make_inputs(windows, layout := self.windower_.layout(), self.scaling_)
         outputs, least = self._outputs(inputs), 0 if self.non_negative_ else -np.inf
+        if self.theta_share_:
+            theta = (theta_forecast(windows, layout) - inputs.level) / inputs.spread
+            outputs[..., 0] += self.theta_share_ * (theta - outputs[..., 0])
         predicted, lower, upper = (
             np.maximum(inputs.level + inputs.spread * scaled, least)
             for scaled in (outputs[..., 0], *bounds(self.calibration_, outputs, levels))

@@ -4,7 +4,8 @@ from typing import NamedTuple, TypedDict
 
 import numpy as np
 
-from skhouse.series import Layout, Windows, fill_gaps
+from skhouse.forecasting._theta import theta
+from skhouse.series import Layout, Windows, fill_gaps, mean_of_seen
 
 # Standardised inputs are cut here, so that one wild value cannot throw a forecast.
 _LIMIT = 6.0
@@ -35,17 +36,10 @@ class Inputs(NamedTuple):
     dispersion: np.ndarray  # The noise over the size of the values: near 2 for sparse demand.
 
 
-def _mean(values: np.ndarray) -> np.ndarray:
-    """Along axis 1, which stays. NaN where there is no value, without NumPy's warning."""
-    seen = ~np.isnan(values)
-    counts = seen.sum(1, keepdims=True)
-    return values.sum(1, keepdims=True, where=seen) / np.where(counts, counts, np.nan)
-
-
 def _spread(values: np.ndarray) -> np.ndarray:
     """The mean absolute deviation; 0 where it is only rounding."""
-    mean = _mean(values)
-    spread = _mean(np.abs(values - mean))
+    mean = mean_of_seen(values)
+    spread = mean_of_seen(np.abs(values - mean))
     return np.where(spread > 1e-14 * np.abs(mean), spread, 0)
 
 
@@ -60,10 +54,10 @@ def _visible(past: np.ndarray, layout: Layout) -> np.ndarray:
 
 def fit_scaling(windows: Windows, layout: Layout) -> Scaling:
     past = _visible(windows.past[..., layout.target], layout)
-    spread, size = _spread(past), _mean(np.abs(past))
+    spread, size = _spread(past), mean_of_seen(np.abs(past))
     varies = spread > 0
     return {
-        "level": float(np.nanmedian(_mean(past))),
+        "level": float(np.nanmedian(mean_of_seen(past))),
         "relative_spread": float(np.median(spread[varies] / size[varies]))
         if varies.any()
         else 1e-9,
@@ -76,8 +70,8 @@ def fit_scaling(windows: Windows, layout: Layout) -> Scaling:
 def _moments(values: np.ndarray) -> np.ndarray:
     """Of each entry of the last axis. An infinite deviation silences one that never changed."""
     values = values.reshape(1, np.prod(values.shape[:-1]), values.shape[-1])
-    mean = _mean(values)[0]
-    deviation = np.sqrt(_mean((values - mean) ** 2)[0])
+    mean = mean_of_seen(values)[0]
+    deviation = np.sqrt(mean_of_seen((values - mean) ** 2)[0])
     return np.vstack([mean, np.where(deviation > 1e-12 * np.abs(mean), deviation, np.inf)])
 
 
@@ -89,7 +83,7 @@ def _side_inputs(windows: Windows, layout: Layout) -> np.ndarray:
     """The static columns, and the known ones at the origin and on average."""
     known = windows.past[..., layout.n_observed :]
     n_columns = known.shape[2] - 2 * len(layout.cycles)
-    return np.hstack([windows.static, known[:, -1], _mean(known[..., :n_columns])[:, 0]])
+    return np.hstack([windows.static, known[:, -1], mean_of_seen(known[..., :n_columns])[:, 0]])
 
 
 def _same_phase(reach: int, steps: int, season: int) -> np.ndarray:
@@ -102,26 +96,34 @@ def _known_inputs(windows: Windows, layout: Layout) -> np.ndarray:
     (_, steps, n_channels), reach = windows.ahead.shape, windows.past.shape[1]
     n_columns = n_channels - 2 * len(layout.cycles)
     past = windows.past[..., layout.n_observed : layout.n_observed + n_columns]
-    ahead, mean = windows.ahead[..., :n_columns], _mean(past)
-    size = _mean(np.abs(past))
+    ahead, mean = windows.ahead[..., :n_columns], mean_of_seen(past)
+    size = mean_of_seen(np.abs(past))
     parts = [windows.ahead, np.concatenate([past[:, -1:], ahead[:, :-1]], 1)]
     parts.append((ahead - mean) / np.where(size > 0, size + np.abs(ahead), 1))
     parts += [past[:, _same_phase(reach, steps, s)] for s in layout.seasons if s <= reach]
     return np.concatenate(parts, 2)
 
 
+def theta_forecast(windows: Windows, layout: Layout) -> np.ndarray:
+    """Of shape (windows, steps), in the target's units."""
+    past, n_hidden = _visible(windows.past[..., layout.target], layout), layout.horizon - 1
+    return theta(past, _season(layout), n_hidden + windows.ahead.shape[1])[:, n_hidden:]
+
+
 def make_inputs(windows: Windows, layout: Layout, scaling: Scaling) -> Inputs:
     season, steps = _season(layout), windows.ahead.shape[1]
     observed = windows.past[..., : layout.n_observed]
     past = _visible(observed[..., layout.target], layout)
-    filled, size = fill_gaps(past), _mean(np.abs(past))
+    filled, size = fill_gaps(past), mean_of_seen(np.abs(past))
     level, spread = filled[:, -season:].mean(1, keepdims=True), _spread(past)
     if_flat = np.where(size > 0, scaling["relative_spread"] * size, scaling["least_spread"])
     spread = np.where(spread > 0, spread, if_flat)
-    noise, change = (np.nan_to_num(_mean(np.abs(past[:, k:] - past[:, :-k]))) for k in (season, 1))
+    noise, change = (
+        np.nan_to_num(mean_of_seen(np.abs(past[:, k:] - past[:, :-k]))) for k in (season, 1)
+    )
 
     # Other observed columns get their own window's scale.
-    levels, spreads = _mean(observed), _spread(observed)
+    levels, spreads = mean_of_seen(observed), _spread(observed)
     levels[..., layout.target], spreads[..., layout.target] = level, spread
     scaled = (observed - levels) / np.where(spreads > 0, spreads, np.inf)
     at = -np.array(layout.lags)

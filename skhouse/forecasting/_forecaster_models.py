@@ -8,6 +8,7 @@ from importlib import import_module
 from typing import Any
 
 import numpy as np
+from scipy.special import huber
 from sklearn.base import clone
 from sklearn.utils.validation import has_fit_parameter
 
@@ -22,6 +23,8 @@ _HIDDEN_UNITS = (128, 128, 128)
 _WEIGHT_DECAY = 2.0
 _LEAST_DELTA = 0.3
 _DISPERSION_OF_COUNTS = 0.3
+_SHARES = np.linspace(0, 0.35, 8)
+_SHARE_TOLERANCE = 1.02
 
 
 def schedule(n_origins: int, has_known: bool) -> tuple[int, float]:
@@ -32,12 +35,20 @@ def schedule(n_origins: int, has_known: bool) -> tuple[int, float]:
 
 def _loss_weights(sample: Sample) -> np.ndarray:
     """From errors on each window's scale to errors on its series' scale, as MASE counts them."""
-    inputs, weights, series = sample
+    inputs, weights, series, _ = sample
     noise = np.bincount(series, inputs.noise[:, 0])[series] / np.bincount(series)[series]
     ratio = np.nan_to_num(inputs.spread / (noise[:, None] + 0.05 * inputs.spread))
     # In sparse demand a series' scale is made of the very sales to predict, which would bias them.
     ratio **= 1 - np.minimum(inputs.dispersion, 1) ** 2
     return weights * ratio / ratio.mean()
+
+
+def _huber_delta(inputs: Inputs) -> np.ndarray:
+    """The median is the more robust, but only the mean adds up.
+
+    They part where the noise is large beside the level, so there the loss is the squared error.
+    """
+    return _LEAST_DELTA + (inputs.dispersion / _DISPERSION_OF_COUNTS) ** 2
 
 
 def _table(inputs: Inputs) -> np.ndarray:
@@ -65,13 +76,10 @@ def fit_network(
         hidden_units=_HIDDEN_UNITS,
         n_step_inputs=inputs.ahead.shape[2],
     )
-    # The median is the more robust, but only the mean adds up. They part where the noise is large
-    # beside the level, so there the Huber loss widens into the squared error.
-    delta = _LEAST_DELTA + (inputs.dispersion / _DISPERSION_OF_COUNTS) ** 2
     trained, _ = neural.train_network(
         network,
         neural.Objective(window_loss, {}, _WEIGHT_DECAY, {}),
-        (_table(inputs), pack_targets(inputs.target, weights, delta), None),
+        (_table(inputs), pack_targets(inputs.target, weights, _huber_delta(inputs)), None),
         None,
         epochs=max(round(n_updates * BATCH_SIZE / len(weights)), 1),
         batch_size=BATCH_SIZE,
@@ -90,6 +98,19 @@ def predict_network(network: Network, inputs: Inputs) -> np.ndarray:
     # The forecast of sparse demand may lie outside both quantiles.
     least = 0.1 * (below + above) + 1e-3
     return np.stack([point, below + least, above + least], -1)
+
+
+def theta_share(sample: Sample, network: np.ndarray, theta: np.ndarray) -> float:
+    """The weight of Theta's forecast beside the network's, given both on unseen windows.
+
+    The weight that did best there does worse afterwards than a fixed one. So this is the largest
+    of `_SHARES` that did about as well as any.
+    """
+    inputs, delta = sample.inputs, _huber_delta(sample.inputs)
+    weights = _loss_weights(sample) / np.minimum(delta, 1)
+    errors = (inputs.target - network - share * (theta - network) for share in _SHARES)
+    losses = np.array([np.nansum(weights * huber(delta, error)) for error in errors])
+    return float(_SHARES[losses <= _SHARE_TOLERANCE * losses.min()].max())
 
 
 def _step_table(inputs: Inputs, step: int) -> np.ndarray:

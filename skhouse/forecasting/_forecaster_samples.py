@@ -16,11 +16,12 @@ _MIN_BATCHES = 20
 
 
 class Sample(NamedTuple):
-    """Some windows, the user's weight for each of their targets, and their series."""
+    """Some windows, the user's weight for each of their targets, their series and origins."""
 
     inputs: Inputs
     weights: np.ndarray
     series: np.ndarray
+    origins: np.ndarray
 
 
 def _block_size(panel: Panel) -> int:
@@ -87,7 +88,7 @@ class Sampler:
         if part == "early":
             weights[ahead > self.room[rows, None]] = 0
         inputs.target[weights == 0] = np.nan
-        return Sample(inputs, weights, panel.series_at(slots))
+        return Sample(inputs, weights, panel.series_at(slots), slots)
 
     def _positions(self, n_origins: int, n_draws: int) -> np.ndarray:
         """One from each of `n_draws` equal stretches; a fixed stride could miss some weekdays."""

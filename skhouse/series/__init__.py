@@ -9,7 +9,7 @@ from skhouse.series._checks import (
 from skhouse.series._fitting import fit_panel
 from skhouse.series._gaps import Grid
 from skhouse.series._history import complete_from, lone_steps
-from skhouse.series._incomplete import complete_enough, fill_gaps
+from skhouse.series._incomplete import complete_enough, fill_gaps, mean_of_seen
 from skhouse.series._inference import fit_axis
 from skhouse.series._labels import (
     Labels,
@@ -27,7 +27,7 @@ from skhouse.series._labels import (
 from skhouse.series._lag_names import make_lag_names, read_lag_names
 from skhouse.series._layout import Layout
 from skhouse.series._panel import Batch, Panel, Windows, read_batch
-from skhouse.series._row_times import note_row_times, row_times
+from skhouse.series._row_times import note_rows, times_and_series
 from skhouse.series._rows import Rows, extreme_by_series, ranges, without_runs
 from skhouse.series._table import ReadyWindows, window_rows, window_table
 from skhouse.series._time_axis import TimeAxis
@@ -59,7 +59,8 @@ __all__ = [
     "lone_steps",
     "make_lag_names",
     "match_series",
-    "note_row_times",
+    "mean_of_seen",
+    "note_rows",
     "numbers_rows",
     "of_series",
     "ranges",
@@ -69,8 +70,8 @@ __all__ = [
     "read_series",
     "read_times",
     "read_values",
-    "row_times",
     "settle_times",
+    "times_and_series",
     "window_rows",
     "window_table",
     "without_runs",

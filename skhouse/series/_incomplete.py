@@ -15,6 +15,13 @@ def fill_gaps(windows: np.ndarray) -> np.ndarray:
     return np.take_along_axis(windows, np.where(source < 0, missing.argmin(1)[:, None], source), 1)
 
 
+def mean_of_seen(values: np.ndarray) -> np.ndarray:
+    """Along axis 1, which stays. NaN where there is no value, without NumPy's warning."""
+    seen = ~np.isnan(values)
+    counts = seen.sum(1, keepdims=True)
+    return values.sum(1, keepdims=True, where=seen) / np.where(counts, counts, np.nan)
+
+
 def complete_enough(n_missing: np.ndarray, n_lags: int) -> np.ndarray:
     """Which windows to learn from: the complete ones if most are, else all that hold a value."""
     mostly_complete = np.mean(n_missing == 0) >= _ENOUGH_COMPLETE

@@ -1,6 +1,6 @@
-"""Tell the step after a windower which rows are the latest, for its hold-out.
+"""Tell the step after a windower which rows are the latest, and which series each is of.
 
-A pipeline hands on nothing but the table, and an array or a polars frame has no place for times.
+A pipeline hands on nothing but the table, and an array or a polars frame has no place for these.
 So they are kept here for as long as the table lives. Those of a pandas frame go with its index,
 which outlasts later steps.
 """
@@ -11,23 +11,25 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-_NOTED: dict[int, tuple[weakref.ref[Any], np.ndarray]] = {}
+from skhouse.series._rows import Rows
+
+_NOTED: dict[int, tuple[weakref.ref[Any], np.ndarray, np.ndarray]] = {}
 
 
-def note_row_times(table: Any, X: Any, steps: np.ndarray) -> None:
-    """Note the steps of the windows of X, unless its rows are in time order."""
+def note_rows(table: Any, X: Any, rows: Rows) -> None:
+    """Note the steps and the series of the windows of X, unless they are one series in order."""
     owner = X.index if isinstance(X, pd.DataFrame) else table
     _NOTED.pop(key := id(owner), None)
-    if (steps[1:] < steps[:-1]).any():
-        _NOTED[key] = weakref.ref(owner, lambda _: _NOTED.pop(key, None)), steps
+    if rows.series.any() or (rows.steps[1:] < rows.steps[:-1]).any():
+        _NOTED[key] = weakref.ref(owner, lambda _: _NOTED.pop(key, None)), rows.steps, rows.series
 
 
-def row_times(table: Any) -> np.ndarray | None:
-    """Integers that sort a table of windows by time; None if its row order is all there is."""
+def times_and_series(table: Any, n_rows: int) -> tuple[np.ndarray, np.ndarray]:
+    """For each window, an integer that sorts them by time, and a code for its series."""
     index = table.index if isinstance(table, pd.DataFrame) else None
-    for owner, steps in reversed(list(_NOTED.values())):
+    for owner, steps, series in reversed(list(_NOTED.values())):
         if owner() is table or (index is not None and index.is_(owner())):
-            return steps
+            return steps, series
     levels = [] if index is None else map(index.get_level_values, range(index.nlevels))
     dated = (level for level in levels if isinstance(level, pd.DatetimeIndex | pd.PeriodIndex))
-    return next((level.asi8 for level in dated), None)
+    return next((level.asi8 for level in dated), np.arange(n_rows)), np.zeros(n_rows, int)

@@ -199,7 +199,7 @@ class LagWindower(TransformerMixin, PlainEstimator):
         by_column = not isinstance(X, np.ndarray | pd.DataFrame)  # Or polars would copy it.
         table = series.window_table(panel, by_column=by_column, training=training)
         table = self._like_input(table, X)
-        series.note_row_times(table, X, panel.batch.rows.steps)
+        series.note_rows(table, X, panel.batch.rows)
         return table
 
     def _like_input(self, table: np.ndarray, X: Any) -> Any:

@@ -9,6 +9,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from skhouse import Forecaster, LagWindower, forecast, save
+from skhouse.forecasting._theta import theta
 from skhouse.models import run_network
 from skhouse.neural import to_keras
 
@@ -51,6 +52,21 @@ def test_learns_the_week_and_a_promotion_for_series_of_any_size(busy):
     errors = (busy[2]["predicted"] / busy[2]["mean"] - 1).abs()
     assert errors.mean() < 0.06
     assert errors[busy[2]["promo"]].mean() < 0.08
+
+
+def test_theta_is_left_out_where_it_cannot_see_the_cause(busy):
+    assert busy[0].theta_share_ <= 0.1
+
+
+def test_theta_steadies_a_network_that_has_little_to_learn_from():
+    walk = 100 + np.random.default_rng(0).normal(size=40).cumsum()
+    X = pd.DataFrame({"y": walk})
+    model = Forecaster(LagWindower(12), steps=4, random_state=0).fit(X, X["y"])
+    share, mixed = model.theta_share_, forecast(model, X)["predicted"]
+    model.theta_share_ = 0
+    alone = forecast(model, X)["predicted"]
+    assert share == 0.35
+    assert_allclose(mixed, 0.65 * alone + 0.35 * theta(walk[None, -12:], 1, 4)[0])
 
 
 def test_bands_hold_their_level(busy):

@@ -15,6 +15,7 @@ from skhouse import (
     forecast,
     regression_report,
 )
+from skhouse.models.window._encoder import series_changes
 from skhouse.models.window._layout import find_layout
 from skhouse.series import fill_gaps
 
@@ -175,6 +176,13 @@ def test_a_small_series_beside_large_ones_is_forecast_on_its_own_scale():
     last_week = X.groupby("name")["s"].diff(7).abs()[480:]
     for first in range(3):
         assert errors[first::3].mean() < last_week[first::3].mean()
+
+
+def test_errors_in_a_panel_count_on_the_scale_of_their_series_changes():
+    y, names = np.array([[1.0], [500], [3], [300], [3], [7], [9]]), np.array([0, 1, 0, 1, 0, 0, 2])
+    found = series_changes(y, np.array([1, 1, 3, 1, 1, 1, 1]), names, np.arange(7))
+    assert_allclose(found[:, 0], np.array([(3 * 2 + 4) / 4, 200, 0])[names])
+    assert not series_changes(y, np.ones(7), 0 * names, np.arange(7)).any()
 
 
 def test_the_latest_times_are_held_out_in_any_row_order():

@@ -15,7 +15,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from skhouse import LagWindower
-from skhouse.series import row_times
+from skhouse.series import times_and_series
 from tests.forecasting.series import ridge
 
 SPLITTERS = [
@@ -80,15 +80,17 @@ def test_fit_takes_any_order_and_tells_the_next_step_of_it(convert):
     X = shops().sample(frac=1, random_state=0)
     out = LagWindower(2, time=1, group=0).fit_transform(convert(X))
     assert_array_equal(out, X.sort_index().groupby("shop")["load"].shift([2, 1]).loc[X.index])
-    assert X["time"].iloc[np.argsort(row_times(out))].is_monotonic_increasing
+    times, series = times_and_series(out, len(X))
+    assert X["time"].iloc[np.argsort(times)].is_monotonic_increasing
+    assert_array_equal(pd.factorize(series)[0], pd.factorize(X["shop"])[0])
 
 
 def test_the_order_of_a_frame_outlasts_a_scaler():
     X = shops()
     steps = make_pipeline(LagWindower(2, group="shop"), StandardScaler())
     out = steps.set_output(transform="pandas").fit_transform(X)
-    assert X["time"].iloc[np.argsort(row_times(out))].is_monotonic_increasing
-    assert row_times(out[:5]) is None
+    assert X["time"].iloc[np.argsort(times_and_series(out, len(X))[0])].is_monotonic_increasing
+    assert_array_equal(times_and_series(out[:5], 5), [np.arange(5), np.zeros(5)])
 
 
 ARGUMENTS = st.fixed_dictionaries(

@@ -25,14 +25,44 @@ class Scaled(NamedTuple):
 
     level: np.ndarray
     scale: np.ndarray
-    weights: np.ndarray  # Of squared errors. They undo the scale within a series, but not across.
+    typical: np.ndarray  # The change from step to step that is usual for such a window.
     features: np.ndarray  # Of the linear skip.
 
+    def weights(self, series_changes: np.ndarray) -> np.ndarray:
+        """Of squared errors. They undo the scale within a series, but not across."""
+        typical = np.where(series_changes > 0, series_changes, self.typical)
+        return 1 / (0.25 + typical / self.scale) ** 2
 
-def fit_encoder(
-    start: Encoder, flat: np.ndarray, y: np.ndarray, weights: np.ndarray, rows: np.ndarray
-) -> Encoder:
+
+class Examples(NamedTuple):
+    """The rows to learn from."""
+
+    flat: np.ndarray
+    y: np.ndarray
+    weights: np.ndarray
+    series_changes: np.ndarray  # In a panel, the mean change of each y in its series; else 0.
+
+
+def series_changes(y: np.ndarray, weights: np.ndarray, series: Any, order: Any) -> np.ndarray:
+    """`Examples.series_changes`. `order` sorts the rows by time.
+
+    Steps without a change are left out: in sparse demand, the series that happened to sell least
+    would otherwise count most.
+    """
+    found = np.zeros(y.shape)
+    if series.any():
+        order = order[np.argsort(series[order], kind="stable")]
+        codes, size = series[order[1:]], series.max() + 1
+        for i, changes in enumerate(np.abs(np.diff(y[order], axis=0)).T):
+            counted = weights[order[1:]] * (changes > 0) * (np.diff(series[order]) == 0)
+            total, count = (np.bincount(codes, w, size) for w in (counted * changes, counted))
+            found[:, i] = (total / np.maximum(count, 1e-300))[series]
+    return found
+
+
+def fit_encoder(start: Encoder, examples: Examples, rows: np.ndarray) -> Encoder:
     """Add the statistics of some rows to a layout whose "targets" hold only their channels."""
+    flat, y, weights, _ = examples
     source = np.arange(flat.shape[1])
     source[start["columns"]] = start["columns"][-1]  # A channel's steps share their statistics.
     distinct, source = np.unique(source, return_inverse=True)
@@ -93,7 +123,7 @@ def encode(
             # What adds to the target in y's own units counts for less where the scale is large.
             added = _added_features(encoder, z, clipped, target.get("channel")) * calm[:, None]
             features = np.column_stack([lags[:, :-1], np.ones(len(z)), added])
-            scaled.append(Scaled(window[:, -1], scale, 1 / (0.25 + calm) ** 2, features))
+            scaled.append(Scaled(window[:, -1], scale, typical, features))
             if "channel" in target:
                 own, lags = windows[..., target["channel"]], np.arcsinh(lags, dtype=np.float32)
                 embedded += [own[:, _RECENT], lags[:, _RECENT], own.min(1), own.max(1)]

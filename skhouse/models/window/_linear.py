@@ -6,7 +6,7 @@ Ridge regression that shrinks towards the last value covers both, and leaves the
 
 import numpy as np
 
-from skhouse.models.window._encoder import Encoder, encode
+from skhouse.models.window._encoder import Encoder, Examples, encode
 
 _ALPHAS = np.logspace(-7, 3, 41)
 # In twice the log likelihood, as in AIC, whose 2 lets too many random walks seem to have a pattern.
@@ -14,16 +14,16 @@ _PENALTY_PER_COEFFICIENT = 3.0
 PENALTY_FOR_ANY = 14.0
 
 
-def fit_linear(
-    encoder: Encoder, flat: np.ndarray, y: np.ndarray, weights: np.ndarray, rows: np.ndarray
-) -> list[np.ndarray]:
+def fit_linear(encoder: Encoder, examples: Examples, rows: np.ndarray) -> list[np.ndarray]:
     """Each target's coefficients for its `Scaled.features`."""
+    flat, y, weights, changes = examples
     moments, totals = [np.zeros(())] * y.shape[1], np.zeros(y.shape[1])
     for part, _, scaled in encode(encoder, flat, rows):
         for i, own in enumerate(scaled):
             both = np.column_stack([own.features, (y[rows[part], i] - own.level) / own.scale])
-            moments[i] = moments[i] + (both.T * weights[rows[part]] * own.weights) @ both
-            totals[i] += weights[rows[part]] @ own.weights
+            counted = weights[rows[part]] * own.weights(changes[rows[part], i])
+            moments[i] = moments[i] + (both.T * counted) @ both
+            totals[i] += counted.sum()
     n_rows = weights[rows].sum() ** 2 / np.square(weights[rows]).sum()
     return [_ridge(found / total, n_rows) for found, total in zip(moments, totals, strict=True)]
 

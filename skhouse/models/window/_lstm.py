@@ -28,13 +28,19 @@ from skhouse.models._estimator import (
     rows_that_count,
 )
 from skhouse.models._losses import check_loss
-from skhouse.models.window._encoder import encode, fit_encoder, input_sizes
+from skhouse.models.window._encoder import (
+    Examples,
+    encode,
+    fit_encoder,
+    input_sizes,
+    series_changes,
+)
 from skhouse.models.window._layout import find_layout
 from skhouse.models.window._linear import fit_linear
 from skhouse.models.window._network import initial_network, mean_outputs, window_loss
 from skhouse.models.window._residuals import Residuals
 from skhouse.models.window._target_channel import find_target_channel
-from skhouse.series import complete_enough, read_lag_names, row_times
+from skhouse.series import complete_enough, read_lag_names, times_and_series
 
 _VALIDATION_FRACTION = 0.15
 _N_MEMBERS = 4
@@ -149,13 +155,14 @@ class LSTMRegressor(RegressorMixin, NetworkEstimator):
         self, X: Any, y: Any, sample_weight: Any = None, X_val: Any = None, y_val: Any = None
     ) -> Self:
         """Train. The arguments are those of `ANNRegressor.fit`; rows without times go in order."""
-        rng, times = self._start_fit(y, X_val, y_val), row_times(X)
+        rng = self._start_fit(y, X_val, y_val)
         check_loss(self.loss, self.quantile)
         units = neural().layer_sizes(self.units, "units")
         flat = self._read(X, reset=True)
+        times, series = times_and_series(X, len(flat))
         flat, y, weights = rows_that_count(flat, read_targets(y), sample_weight)
-        if times is not None and len(times) > len(y):
-            times = times[np.flatnonzero(sample_weight)]
+        if len(times) > len(y):
+            times, series = (labels[np.flatnonzero(sample_weight)] for labels in (times, series))
         names, width = getattr(self, "feature_names_in_", None), flat.shape[1]
         n_bytes = _LINEAR_BYTES_PER_PAIR * width**2 + 12 * flat.size
         require_memory(n_bytes, f"Training on windows of {width:,} values", "Use fewer lags.")
@@ -163,8 +170,9 @@ class LSTMRegressor(RegressorMixin, NetworkEstimator):
         plain = [i for i in range(width) if names is None or not read_lag_names([names[i]])]
         warn_if_leaked(flat[:, plain], y, None if names is None else names[plain])
         self.target_shape_, y = y.shape[1:], as_columns(y)
-        data = flat, y, np.ones(len(y)) if weights is None else weights
-        order = np.arange(len(y)) if times is None else np.argsort(times, kind="stable")
+        weights = np.ones(len(y)) if weights is None else weights
+        order = np.argsort(times, kind="stable")
+        data = Examples(flat, y, weights, series_changes(y, weights, series, order))
         layout = find_layout(flat, self.window_shape_, names, self.n_channels)
         newest = flat[:, layout["columns"][-1]]
         targets = [find_target_channel(newest, layout["is_past"], own) for own in y.T]
@@ -178,29 +186,31 @@ class LSTMRegressor(RegressorMixin, NetworkEstimator):
             rows[complete_enough(n_missing[rows], len(own))] if len(rows) else rows
             for rows in (order[:cut], order[cut:], order)
         )
-        self.encoder_ = fit_encoder(start, *data, early)
-        self.linear_ = fit_linear(self.encoder_, *data, early)
+        self.encoder_ = fit_encoder(start, data, early)
+        self.linear_ = fit_linear(self.encoder_, data, early)
         sizes = int(self._or_auto("n_members", _N_MEMBERS)), _HIDDEN_UNITS, y.shape[1]
         self.network_ = initial_network(rng, *sizes, lstm_units=units, **input_sizes(self.encoder_))
-        validation = self._residuals(*data, late) if len(late) else None
+        validation = self._residuals(data, late) if len(late) else None
         if X_val is not None:
             flat_val, y_val = self._read(X_val), as_columns(read_targets(y_val, "y_val"))
             check_consistent_length(flat_val, y_val)
             linear_only = dict.fromkeys(["offset_", "size_", "network_share_"], 0)
             check_same_scale(y, y_val, predict_rows(vars(self) | linear_only, flat_val))
             rows = np.arange(len(y_val))
-            validation = self._residuals(flat_val, y_val, np.ones(len(rows)), rows)
+            validation = self._residuals(
+                Examples(flat_val, y_val, np.ones(len(rows)), 0 * y_val), rows
+            )
         goes_on, schedule = cut < len(y) and self.validation_fraction == "auto", _schedule(len(y))
         # The best of many epochs wins by luck too, and would be given too large a share.
         schedule.keeps_best_epoch = not goes_on
-        self._fit_network(self._residuals(*data, early), validation, schedule, rng)
+        self._fit_network(self._residuals(data, early), validation, schedule, rng)
         if goes_on:
-            self.encoder_ = fit_encoder(start, *data, everything)
+            self.encoder_ = fit_encoder(start, data, everything)
         if cut < len(y):
-            self.linear_ = fit_linear(self.encoder_, *data, everything)
+            self.linear_ = fit_linear(self.encoder_, data, everything)
         if goes_on:
             first_round = self.history_, self.network_share_
-            self._fit_network(self._residuals(*data, everything), None, schedule, rng)
+            self._fit_network(self._residuals(data, everything), None, schedule, rng)
             self.history_, self.network_share_ = first_round
         return self
 
@@ -232,9 +242,8 @@ class LSTMRegressor(RegressorMixin, NetworkEstimator):
             raise ValueError(f"Each row of X must have shape {self.window_shape_}; got {shape}.")
         return read_columns(table)
 
-    def _residuals(
-        self, flat: np.ndarray, y: np.ndarray, weights: np.ndarray, rows: np.ndarray
-    ) -> Residuals:
+    def _residuals(self, examples: Examples, rows: np.ndarray) -> Residuals:
+        flat, y, weights, changes = examples
         quantile = {"absolute_error": 0.5, "quantile": float(self.quantile)}.get(self.loss)
         inputs = np.empty((len(rows), self.network_["width"]), np.float32)
         values, by_scale = np.empty((2, len(rows), y.shape[1]))
@@ -242,7 +251,7 @@ class LSTMRegressor(RegressorMixin, NetworkEstimator):
             inputs[part] = block
             for i, (own, linear) in enumerate(zip(scaled, self.linear_, strict=True)):
                 values[part, i] = (y[rows[part], i] - own.level) / own.scale - own.features @ linear
-                by_scale[part, i] = own.weights if quantile is None else np.sqrt(own.weights)
+                by_scale[part, i] = own.weights(changes[rows[part], i]) ** (0.5 if quantile else 1)
         return Residuals(inputs, values, by_scale * weights[rows, None], quantile)
 
     def _fit_network(
