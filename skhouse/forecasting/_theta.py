@@ -9,7 +9,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from skhouse.series import mean_of_seen
 
-_SMOOTHING = np.array([0.1, 0.2, 0.3, 0.45, 0.6, 0.8, 1])[:, None]
+_SMOOTHING = np.array([0.01, 0.1, 0.2, 0.3, 0.45, 0.6, 0.8, 1])[:, None]
 
 
 def theta(past: np.ndarray, season: int, steps: int) -> np.ndarray:

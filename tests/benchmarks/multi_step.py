@@ -152,7 +152,11 @@ def on_pizzas(method, development):
 
 
 def pizzas(development, peers):
-    methods = {"Forecaster": pizzas_by_forecaster, "Each series' mean": pizzas_by_mean}
+    methods = {
+        "Forecaster": pizzas_by_forecaster,
+        "Forecaster, calendar=True": partial(pizzas_by_forecaster, calendar=True),
+        "Each series' mean": pizzas_by_mean,
+    }
     methods |= {"mlforecast": pizzas_by_mlforecast} if peers else {}
     show({name: on_pizzas(method, development) for name, method in methods.items()})
 
