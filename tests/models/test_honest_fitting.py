@@ -71,6 +71,13 @@ def test_rows_that_repeat_by_chance_are_no_copies():
         assert_array_equal(find_copies(values, y), np.arange(3000))
 
 
+def test_a_crowd_of_equal_rows_is_no_group_but_an_oversampled_class_is(customers):
+    rows = np.r_[np.zeros(500, int), 1:1000, np.arange(1000, 1005).repeat(100)]
+    groups = find_copies(customers[0][rows], (rows >= 1000)[:, None])
+    assert len(set(groups[:500])) == 500
+    assert len(set(groups[-500:])) == 5
+
+
 def test_routed_groups_are_held_out_together_also_in_target_encoding(customers):
     ids = np.arange(3600) // 12
     visits = pd.DataFrame(customers[0][ids]).add_prefix("x").assign(day=np.arange(3600) % 12)

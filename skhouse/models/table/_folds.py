@@ -11,6 +11,8 @@ from skhouse._data import as_pandas
 _SPARSE_GRID = 10
 # Copies share their y. Rows that repeat by chance differ in it nearly as often as any two rows.
 _COPIES_DISAGREE = 0.2
+# A row this many times as common as others, such as one of all zeros, will recur in new data.
+_CROWD = 20
 
 
 def read_groups(groups: Any, n_rows: int) -> np.ndarray:
@@ -27,7 +29,10 @@ def read_groups(groups: Any, n_rows: int) -> np.ndarray:
 def find_copies(values: np.ndarray, targets: np.ndarray) -> np.ndarray:
     """A code for each row, which its copies share."""
     hashes = pd.util.hash_pandas_object(pd.DataFrame(values, copy=False), index=False)
-    codes, is_first = pd.factorize(hashes)[0], ~hashes.duplicated().to_numpy()
+    codes = pd.factorize(hashes)[0]
+    if codes.max() + 1 < len(codes):
+        codes = pd.factorize(np.where(_in_crowd(codes, targets), ~np.arange(len(codes)), codes))[0]
+    is_first = ~pd.Index(codes).duplicated()
     firsts, repeats = np.flatnonzero(is_first), np.flatnonzero(~is_first)
     if len(repeats):
         by_chance = 1 - (pd.DataFrame(targets).value_counts(normalize=True) ** 2).sum()
@@ -38,6 +43,14 @@ def find_copies(values: np.ndarray, targets: np.ndarray) -> np.ndarray:
         ):
             return codes
     return np.arange(len(values))
+
+
+def _in_crowd(codes: np.ndarray, targets: np.ndarray) -> np.ndarray:
+    """Rows are compared within their class, all of which oversampling repeats about equally."""
+    sizes = pd.Series(np.bincount(codes))
+    alike = sizes.groupby(list(targets[np.unique(codes, return_index=True)[1]].T))
+    usual = alike.transform("median").where(alike.transform("size") > 2, sizes.median())
+    return (sizes > _CROWD * usual).to_numpy()[codes]
 
 
 def shuffled_places(groups: np.ndarray, rng: np.random.Generator) -> np.ndarray:
