@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import partial
+from itertools import accumulate
 from pkgutil import resolve_name
 from types import SimpleNamespace
 from typing import Any
@@ -30,7 +31,11 @@ _MAX_IDLE_MODELS = 6
 
 @keras.saving.register_keras_serializable("skhouse")
 class ArrayNetwork(keras.Layer):
-    """``network(xp, weights, x, **options)`` as a layer. `network` is its import path."""
+    """``network(xp, weights, x, **options)`` as a layer. `network` is its import path.
+
+    Its weights lie end to end in two variables, the kernels and the others. Each variable's update
+    must be traced and compiled, which for ten of them takes a quarter of a first fit.
+    """
 
     def __init__(
         self,
@@ -43,18 +48,40 @@ class ArrayNetwork(keras.Layer):
         super().__init__(**{"dtype": "float32", **kwargs})
         if not (network.startswith("skhouse.") and network.endswith(":network")):
             raise ValueError(f"network must be one of skhouse's own; got {network!r}.")
-        self._settings = {"network": network, "shapes": shapes, "options": options}
+        self._settings: dict[str, Any] = {"network": network, "shapes": shapes, "options": options}
         self._function, self.penalised = partial(resolve_name(network), **options), penalised
-        self.named = {name: self.add_weight(shapes[name], "zeros", name=name) for name in shapes}
+        self._members: dict[str, list[str]] = {"kernels": [], "others": []}
+        for name in sorted(shapes):
+            self._members["kernels" if "kernel" in name else "others"].append(name)
+        self.packed = {
+            group: self.add_weight((sum(self._sizes(names)),), "zeros", name=group)
+            for group, names in self._members.items()
+        }
         # A variable, so that folds of different lengths share one compilation.
         self.l1 = self.add_weight((len(penalised),), "zeros", trainable=False, name="l1")
 
     def call(self, x: Any, training: bool = False) -> Any:
-        weights = {name: ops.convert_to_tensor(weight) for name, weight in self.named.items()}
+        weights = self.named_weights(ops)
         if training and self.penalised:
             sizes = ops.stack([ops.sum(ops.abs(weights[name])) for name in self.penalised])
             self.add_loss(ops.sum(sizes * self.l1))
         return self._function(_XP, weights, x)
+
+    def named_weights(self, xp: Any = np) -> dict[str, Any]:
+        """A copy of the weights, as the network's function takes them."""
+        shapes, weights = self._settings["shapes"], dict[str, Any]()
+        for group, names in self._members.items():
+            values = self.packed[group].numpy() if xp is np else self.packed[group].value
+            parts = xp.split(values, list(accumulate(self._sizes(names)))[:-1] or 1)
+            weights |= {n: xp.reshape(p, shapes[n]) for n, p in zip(names, parts, strict=True)}
+        return {name: weights[name] for name in shapes}
+
+    def assign(self, weights: Weights) -> None:
+        for group, names in self._members.items():
+            self.packed[group].assign(np.concatenate([weights[name].ravel() for name in names]))
+
+    def _sizes(self, names: list[str]) -> list[int]:
+        return [math.prod(self._settings["shapes"][name]) for name in names]
 
     def get_config(self) -> dict[str, Any]:
         return super().get_config() | self._settings | {"penalised": self.penalised}
@@ -80,14 +107,9 @@ def to_keras(network: Mapping[str, Any], penalised: tuple[str, ...] = ()) -> ker
     """The Keras model of a network's "function", input "width", "options" and "weights"."""
     shapes = {name: weight.shape for name, weight in network["weights"].items()}
     layer = ArrayNetwork(network["function"], shapes, network["options"], penalised)
-    _assign(layer, network["weights"])
+    layer.assign(network["weights"])
     inputs = keras.Input((network["width"],), dtype="float32")
     return keras.Model(inputs, layer(inputs))
-
-
-def _assign(layer: ArrayNetwork, weights: Weights) -> None:
-    for name, weight in weights.items():
-        layer.named[name].assign(weight)
 
 
 @dataclass
@@ -173,7 +195,7 @@ def train_network(
 
     def build() -> keras.Model:
         model = _take_model(key, network, objective)
-        _assign(model.layers[-1], network["weights"])
+        model.layers[-1].assign(network["weights"])
         model.layers[-1].l1.assign(list(objective.l1.values()))
         for variable in model.optimizer.variables:
             variable.assign(np.zeros(variable.shape, variable.dtype))
@@ -197,8 +219,7 @@ def train_network(
             callbacks.append(ProgressBar(title, epochs))
             stack.enter_context(callbacks[-1].bar)
         wrapper.fit(*training, validation_data=validation, callbacks=callbacks)
-    named = wrapper.model_.layers[-1].named
-    weights = {name: np.array(named[name].numpy()) for name in shapes}
+    weights = wrapper.model_.layers[-1].named_weights()
     with _idle_lock:
         _idle.append((key, wrapper.model_))
         del _idle[:-_MAX_IDLE_MODELS]
