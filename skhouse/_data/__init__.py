@@ -1,6 +1,6 @@
 """What a table, a column and a target are. Each is read here, for the whole package."""
 
-from skhouse._data._cells import Column, as_text
+from skhouse._data._cells import Column, as_text, unless_labels
 from skhouse._data._checks import check_finite, check_weights
 from skhouse._data._columns import read_columns, settle_columns
 from skhouse._data._date_text import ORDERS, UNMISTAKABLE, is_date_text, parse_dates, read_date_text
@@ -21,7 +21,13 @@ from skhouse._data._tables import (
     with_column,
 )
 from skhouse._data._target_column import is_leak, match_target, target_evidence, warn_if_leaked
-from skhouse._data._targets import as_columns, check_same_scale, numeric_targets, read_targets
+from skhouse._data._targets import (
+    as_columns,
+    check_same_scale,
+    numeric_targets,
+    read_series_target,
+    read_targets,
+)
 
 __all__ = [
     "DECIMAL_MARKS",
@@ -52,11 +58,13 @@ __all__ = [
     "read_columns",
     "read_date_text",
     "read_numbers",
+    "read_series_target",
     "read_targets",
     "settle_columns",
     "take_rows",
     "target_evidence",
     "to_floats",
+    "unless_labels",
     "warn_if_leaked",
     "with_column",
 ]

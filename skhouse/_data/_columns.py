@@ -8,7 +8,7 @@ import pandas as pd
 
 from skhouse._data._cells import FEW_LABELS, Column, as_text, could_be_labels, distinct_cells
 from skhouse._data._checks import check_finite
-from skhouse._data._date_text import is_date_text
+from skhouse._data._date_text import is_date_text, refuse_foreign_dates
 from skhouse._data._dates import is_date_dtype, read_date_column, settle_dates
 from skhouse._data._frames import as_pandas, pandas_columns
 from skhouse._data._levels import read_levels, settle_levels
@@ -94,6 +94,7 @@ def _settle(values: pd.Series, name: Any, *, codes: bool) -> Column:
     has_words = could_be_labels(len(cells), len(values)) and any(map(str.isalpha, text))
     if not has_words and is_date_text(text):
         return settle_dates(values, name)
+    refuse_foreign_dates(text, name)
     numbers = settle_numbers(cells, len(values), name, codes=codes) if text else None
     return numbers or settle_levels(values, name)
 

@@ -8,7 +8,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from skhouse._data._cells import as_text, distinct_cells, fitting, refusal, sample_of, unread_cells
+from skhouse._data._cells import (
+    as_text,
+    distinct_cells,
+    fitting,
+    refusal,
+    sample_of,
+    unless_labels,
+    unread_cells,
+)
 
 # The order of ISO 8601, and of any date whose month has a name.
 UNMISTAKABLE = "Ymd"
@@ -43,6 +51,9 @@ _YEAR = r"(?:1[6-9]|2[01])\d\d"
 _QUARTER = re.compile(rf"(?=.*({_YEAR}))(?=.*q([1-4]))(?:\d{{4}}[- ]?q\d|q\d[- ]?\d{{4}})")
 _WEEK = re.compile(rf"({_YEAR})[- ]?w(\d\d)")
 _SHORT_MONTH = re.compile(rf"(?:{_MONTH})-\d\d")  # A spreadsheet writes January 2020 as Jan-20.
+_DAY_WORD_YEAR = re.compile(
+    rf"(?:[^\W\d]+\.?,? )?([0-3]?\d)\.?[- ](?:de )?([^\W\d]{{3,}})\.?[- ](?:de )?{_YEAR}\b"
+)
 _DAY = re.compile(
     rf"\d{{1,4}}[-/., ]+\d\d?[-/., ]+\d{{1,4}}|{_YEAR}[-/]\d\d?|\d\d?[-/]{_YEAR}"
     rf"|(?:\d+[-/., ]*)?(?:{_MONTH})(?:[-/., ]*\d+){{0,2}}"
@@ -125,6 +136,19 @@ def is_date_text(cells: Any) -> bool:
     read = list(compress(days, ~np.isnat(_first_fit(np.array(days, object), formats))))
     n_full = sum(day.count(" ") == 2 and bool(re.search(_YEAR, day)) for day in read)
     return len(read) >= 0.9 * len(text) or n_full >= len(text) / 2
+
+
+def refuse_foreign_dates(text: list[str], name: Any) -> None:
+    """Refuse distinct cells such as ``3 mars 2020``, which as labels would say nothing."""
+    sample = sample_of(text)
+    found = [match.groups() for match in map(_DAY_WORD_YEAR.match, sample) if match]
+    if found and len(found) >= 0.9 * len(sample):
+        days, months = map(set, zip(*found, strict=True))
+        if len(months) <= 12 < len(days):
+            fix = "Convert it with pd.to_datetime(X[], format=...), under its own locale."
+            raise refusal(
+                name, "dates with English month names", text[0], fix + unless_labels(name)
+            )
 
 
 def read_date_text(

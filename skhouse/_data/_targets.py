@@ -39,6 +39,27 @@ def numeric_targets(y: Any, n_rows: int) -> list[np.ndarray]:
     return [to_floats(column) for column in as_columns(values).T if holds_numbers(column)]
 
 
+def read_series_target(y: Any, n_rows: int) -> np.ndarray:
+    """The one column of y as float64, which may hold NaN."""
+    targets = numeric_targets(y, n_rows)
+    if y is None or np.size(np.asarray(y)) != n_rows:
+        raise ValueError(
+            f"y must be one column of numbers, but got {type(y).__name__} of shape {np.shape(y)}. "
+            "Pass the series itself. For several, stack them and name each with group=."
+        )
+    if not targets:
+        raise ValueError(
+            f"y must be one column of numbers, but holds {np.asarray(y, object).flat[0]!r}. "
+            "Convert it, as with y.str.replace(r'[$,]', '', regex=True).astype(float)."
+        )
+    if (infinite := np.isinf(targets[0])).any():
+        raise ValueError(
+            f"y must be finite or NaN, but row {infinite.argmax()} holds infinity. Replace it with "
+            "NaN if it means missing."
+        )
+    return targets[0]
+
+
 def as_columns(y: np.ndarray) -> np.ndarray:
     return y.reshape(len(y), -1)
 

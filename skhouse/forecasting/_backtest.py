@@ -9,7 +9,7 @@ import pandas as pd
 from sklearn.base import clone
 from sklearn.utils.parallel import Parallel, delayed
 
-from skhouse._data import as_table, numeric_targets, take_rows
+from skhouse._data import as_table, read_series_target, take_rows
 from skhouse._levels import read_levels
 from skhouse._limits import require_memory
 from skhouse.forecasting._fold_forecasts import Plan, predict_fold
@@ -150,17 +150,7 @@ def _check_steps(parts: Parts, steps: Any, stride: Any, origins: Any) -> tuple[i
 
 
 def _read_target(X: Any, y: Any) -> np.ndarray:
-    targets = numeric_targets(y, len(X))
-    if len(targets) != 1 or np.size(np.asarray(y)) != len(X):
-        raise ValueError(
-            f"y must be one column of numbers, but got {type(y).__name__} of shape {np.shape(y)} "
-            f"and type {np.asarray(y).dtype}. Pass the series itself, one target at a time."
-        )
-    if (infinite := np.isinf(targets[0])).any():
-        raise ValueError(
-            f"y must be finite or NaN, but row {infinite.argmax()} holds infinity. Replace it with "
-            "NaN if it means missing."
-        )
+    target = read_series_target(y, len(X))
     indexed = isinstance(X, pd.DataFrame) and isinstance(y, pd.Series | pd.DataFrame)
     if (
         indexed
@@ -171,7 +161,7 @@ def _read_target(X: Any, y: Any) -> np.ndarray:
             "X and y are matched by position, but they have the same index in different orders. "
             "Take y from X after sorting, or pass y.loc[X.index]."
         )
-    return targets[0]
+    return target
 
 
 def _cut_params(params: dict[str, Any], n_rows: int, rows: np.ndarray) -> dict[str, Any]:

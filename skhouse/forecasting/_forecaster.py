@@ -9,7 +9,7 @@ from sklearn.utils import Tags, check_consistent_length, check_random_state
 from sklearn.utils.validation import check_is_fitted, has_fit_parameter
 
 from skhouse._base import PlainEstimator, all_or_nothing, forget_fit
-from skhouse._data import as_table, check_weights, numeric_targets
+from skhouse._data import as_table, check_weights, read_series_target
 from skhouse.forecasting import _forecaster_models as models
 from skhouse.forecasting._forecaster_bands import bounds, calibrate
 from skhouse.forecasting._forecaster_inputs import Inputs, fit_scaling, make_inputs, theta_forecast
@@ -223,12 +223,8 @@ class Forecaster(RegressorMixin, MetaEstimatorMixin, PlainEstimator):
 def _read_target(X: Any, y: Any, sample_weight: Any) -> tuple[np.ndarray, np.ndarray | None]:
     if y is not None:
         check_consistent_length(X, y)
-    if len(targets := numeric_targets(y, len(X))) != 1:
-        raise ValueError(
-            f"y must be one column of numbers, but got {type(y).__name__} of shape {np.shape(y)}. "
-            "Pass the series itself. For several, stack them and name each with group=."
-        )
-    return targets[0], None if sample_weight is None else check_weights(sample_weight, len(X))
+    target = read_series_target(y, len(X))
+    return target, None if sample_weight is None else check_weights(sample_weight, len(X))
 
 
 def _check_target_is_observed(layout: Layout) -> None:

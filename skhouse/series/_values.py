@@ -13,6 +13,7 @@ from skhouse._data import (
     read_columns,
     read_numbers,
     settle_columns,
+    unless_labels,
 )
 from skhouse.series._labels import of_series, read_label
 
@@ -21,6 +22,10 @@ _MAX_ONE_HOT = 100
 _NOT_NUMBERS = (
     "Leave it out with columns=, list it in known= if it is known in advance, or name it as "
     "group= or time=."
+)
+_OR_LABELS = (
+    " Or leave it out with columns=; or, if its values are labels known in advance, give it the "
+    "type 'category' and list it in known=."
 )
 
 
@@ -32,7 +37,11 @@ def settle_reading(X: Any, position: int, categorical: Any = "from_dtype") -> Co
     """How to read a column; None for plain numbers, and for dates, which are refused as such."""
     if categorical != [0] and holds_numbers(get_column(X, position)):
         return None
-    (reading,) = settle_columns(_one_column(X, position), categorical)
+    column = _one_column(X, position)
+    try:
+        (reading,) = settle_columns(column, categorical)
+    except ValueError as error:  # A windower has no categorical_features.
+        raise ValueError(str(error).replace(unless_labels(column.columns[0]), _OR_LABELS)) from None
     return None if reading["kind"] == "date" else reading
 
 

@@ -129,6 +129,19 @@ def test_instants_are_read_on_the_clock_of_the_fit(later):
     assert_array_equal(read(NEW_YORK, later), read(NEW_YORK.tz_localize(None)))
 
 
+@pytest.mark.parametrize("form", ["{} {} {}", "{}. {} {} 10:30", "lun., {} de {} de {}"])
+def test_dates_in_another_language_are_refused(form):
+    months = "janvier février mars avril mai juin juillet août septembre octobre novembre décembre"
+    cells = [form.format(day.day, months.split()[day.month - 1], day.year) for day in DAYS]
+    with pytest.raises(ValueError, match="'c' must hold dates with English month names"):
+        read(cells)
+    assert kind(cells, ["c"]) == "category"
+
+
+def test_a_number_a_word_and_a_year_may_be_a_label():
+    assert kind([f"{n % 8} Series {2000 + n % 21}" for n in WHOLE]) == "category"
+
+
 def test_a_zone_from_dateutil_is_kept_by_its_name():
     time = dt.datetime(2020, 1, 1, tzinfo=tz.gettz("America/New_York"))
     assert settle_columns(table(pd.Series([time], dtype=object)))[0]["zone"] == "America/New_York"

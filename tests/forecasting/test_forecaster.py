@@ -177,6 +177,7 @@ def test_pandas_polars_an_array_and_a_saved_copy_agree(tmp_path):
         ({"regressor": LogisticRegression()}, X["sales"], "must be a scikit-learn regressor"),
         ({}, None, "y must be one column of numbers"),
         ({}, X[["sales", "sales"]].to_numpy(), "y must be one column of numbers"),
+        ({}, X["sales"].map("${}".format), r"but holds '\$.*Convert it"),
         ({}, np.cos(X.index), "matches none"),
         ({}, np.log(X["sales"]), "y must be a column of X as it is"),
     ],

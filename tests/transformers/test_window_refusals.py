@@ -113,3 +113,13 @@ def test_row_numbers_that_change_their_step():
     windower = LagWindower().fit(FLAT[["s"]][::2])
     with pytest.raises(ValueError, match="steps of 2 at fit"):
         windower.transform(FLAT[["s"]])
+
+
+def test_text_among_numbers_gets_a_fix_that_a_windower_takes():
+    X = pd.DataFrame({"heat": np.arange(100.0), "rain": ["T", *map(str, np.arange(99) / 8)]})
+    with pytest.raises(
+        ValueError, match=r"'rain' must hold only numbers.*out with columns=.*known="
+    ):
+        LagWindower(2).fit(X)
+    labels = X.astype({"rain": "category"})
+    assert LagWindower(2, known="rain").fit_transform(labels).shape[0] == 100
