@@ -56,8 +56,8 @@ def backtest(
     y : array-like of shape (n_samples,)
         Rows where it is NaN are context only: they are neither fitted nor scored.
     cv : int, splitter or iterable of splits, default=5
-        Applied to the distinct times. An integer is the folds of a ``TimeSeriesSplit``, moved
-        to the data's last hour or weekday if `stride` is whole seasons.
+        Applied to the distinct times that have a target. An integer is the folds of a
+        ``TimeSeriesSplit``, moved to the data's last hour or weekday if `stride` is whole seasons.
     steps : int, optional
         Score `forecast` this far from successive origins. By default a `Forecaster` goes as far as
         it can, and a pipeline predicts each row from the true values `horizon` steps before it,

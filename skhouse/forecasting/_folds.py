@@ -109,7 +109,7 @@ def _mask(part: Any, n_times: int) -> np.ndarray:
         mask[:] = False
     if not mask.any():
         raise ValueError(
-            f"cv must give positions among the {n_times} distinct times, but a fold has none, or "
-            "some beyond them. Count times and not rows, or use TimeSeriesSplit."
+            f"cv must give positions among the {n_times} distinct times with a target, but a fold "
+            "has none, or some beyond them. Count times and not rows, or use TimeSeriesSplit."
         )
     return mask
