@@ -33,8 +33,8 @@ _MAX_IDLE_MODELS = 6
 class ArrayNetwork(keras.Layer):
     """``network(xp, weights, x, **options)`` as a layer. `network` is its import path.
 
-    Its weights lie end to end in two variables, the kernels and the others. Each variable's update
-    must be traced and compiled, which for ten of them takes a quarter of a first fit.
+    All weights but the kernels lie end to end in one variable. They are many and small, and each
+    variable's update must be traced and compiled.
     """
 
     def __init__(
@@ -50,13 +50,15 @@ class ArrayNetwork(keras.Layer):
             raise ValueError(f"network must be one of skhouse's own; got {network!r}.")
         self._settings: dict[str, Any] = {"network": network, "shapes": shapes, "options": options}
         self._function, self.penalised = partial(resolve_name(network), **options), penalised
-        self._members: dict[str, list[str]] = {"kernels": [], "others": []}
-        for name in sorted(shapes):
-            self._members["kernels" if "kernel" in name else "others"].append(name)
-        self.packed = {
-            group: self.add_weight((sum(self._sizes(names)),), "zeros", name=group)
-            for group, names in self._members.items()
+        self.kernels = {
+            name: self.add_weight(shapes[name], "zeros", name=name)
+            for name in sorted(shapes)
+            if "kernel" in name
         }
+        self._sizes = {
+            name: math.prod(shapes[name]) for name in sorted({*shapes} - {*self.kernels})
+        }
+        self.others = self.add_weight((sum(self._sizes.values()),), "zeros", name="others")
         # A variable, so that folds of different lengths share one compilation.
         self.l1 = self.add_weight((len(penalised),), "zeros", trainable=False, name="l1")
 
@@ -68,20 +70,17 @@ class ArrayNetwork(keras.Layer):
         return self._function(_XP, weights, x)
 
     def named_weights(self, xp: Any = np) -> dict[str, Any]:
-        """A copy of the weights, as the network's function takes them."""
-        shapes, weights = self._settings["shapes"], dict[str, Any]()
-        for group, names in self._members.items():
-            values = self.packed[group].numpy() if xp is np else self.packed[group].value
-            parts = xp.split(values, list(accumulate(self._sizes(names)))[:-1] or 1)
-            weights |= {n: xp.reshape(p, shapes[n]) for n, p in zip(names, parts, strict=True)}
-        return {name: weights[name] for name in shapes}
+        """The weights as the network's function takes them; for NumPy, a copy."""
+        shapes = self._settings["shapes"]
+        read: Any = ops.convert_to_numpy if xp is np else ops.convert_to_tensor
+        parts = xp.split(read(self.others), list(accumulate(self._sizes.values()))[:-1] or 1)
+        weights = {n: xp.reshape(p, shapes[n]) for n, p in zip(self._sizes, parts, strict=True)}
+        return weights | {name: read(kernel) for name, kernel in self.kernels.items()}
 
     def assign(self, weights: Weights) -> None:
-        for group, names in self._members.items():
-            self.packed[group].assign(np.concatenate([weights[name].ravel() for name in names]))
-
-    def _sizes(self, names: list[str]) -> list[int]:
-        return [math.prod(self._settings["shapes"][name]) for name in names]
+        self.others.assign(np.concatenate([weights[name].ravel() for name in self._sizes]))
+        for name, kernel in self.kernels.items():
+            kernel.assign(weights[name])
 
     def get_config(self) -> dict[str, Any]:
         return super().get_config() | self._settings | {"penalised": self.penalised}
