@@ -27,6 +27,7 @@ _XP = SimpleNamespace(
 _WARM_UP = 0.05
 _VALIDATION_BATCH = 128
 _MAX_IDLE_MODELS = 6
+_MOST_BYTES_TO_COPY = 2**25
 
 
 @keras.saving.register_keras_serializable("skhouse")
@@ -148,7 +149,7 @@ def _whole_batches(data: tuple[Any, ...], batch_size: int) -> tuple[Any, ...]:
     """Fill the last batch with rows that weigh nothing, since a short one needs its own trace."""
     x, y, weights = data
     weights = np.ones(len(x), np.float32) if weights is None else weights
-    if not (n_spare := -len(x) % batch_size):
+    if not (n_spare := -len(x) % batch_size) or x.nbytes > _MOST_BYTES_TO_COPY:
         return x, y, weights
     x, y = (np.concatenate([array, array[:1].repeat(n_spare, 0)]) for array in (x, y))
     # The wrapper would drop a row of weight 0.

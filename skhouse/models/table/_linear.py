@@ -5,7 +5,7 @@ in a handful of rows. A test on all rows at once still finds it.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -35,11 +35,17 @@ def select_forward(
     spreads = np.sqrt(np.maximum(total(weights, 2) - means**2, 1e-6))
     chance = math.sqrt(2 * math.log(2 * len(means)) / n_groups)
     chosen, y = list(start), y - weights @ y
+
+    def chosen_columns() -> Iterator[tuple[slice, np.ndarray]]:
+        return ((rows, (inputs[rows, chosen] - means[chosen]) / spreads[chosen]) for rows in blocks)
+
     while True:
-        columns = (inputs[:, chosen] - means[chosen]) / spreads[chosen]
-        weighted = columns.T * weights
-        slopes = np.linalg.lstsq(weighted @ columns, weighted @ y, rcond=1e-6)[0]
-        left = y - columns @ slopes
+        products: Any = sum(
+            (columns.T * weights[rows]) @ np.column_stack([columns, y[rows]])
+            for rows, columns in chosen_columns()
+        )
+        slopes = np.linalg.lstsq(products[:, :-1], products[:, -1], rcond=1e-6)[0]
+        left = y - np.concatenate([columns @ slopes for _, columns in chosen_columns()])
         fits = np.abs(total(weights * left)) / spreads
         is_full = len(chosen) >= min(_MOST_SELECTED, n_groups // _ROWS_FOR_EACH)
         if is_full or fits.max() <= chance * math.sqrt(weights @ left**2):
@@ -82,5 +88,6 @@ def fit_skip(
             spans = np.ptp(encoded[:, chosen].astype(float), axis=0)
             slopes = np.sign(slopes) * np.log1p(np.abs(slopes) * spans) / spans
         kernel[chosen, i] = slopes / UNIT
-        bias[i] = np.average(step - encoded[:, chosen] @ slopes, weights=trust)
+        means = np.array([np.average(encoded[:, place], weights=trust) for place in chosen])
+        bias[i] = np.average(step, weights=trust) - means @ slopes
     return kernel, bias
