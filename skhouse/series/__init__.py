@@ -24,10 +24,10 @@ from skhouse.series._labels import (
     read_times,
     settle_times,
 )
-from skhouse.series._lag_names import make_lag_names, read_lag_names
+from skhouse.series._lag_names import make_lag_names, named_channels, read_lag_names
 from skhouse.series._layout import Layout
 from skhouse.series._panel import Batch, Panel, Windows, read_batch
-from skhouse.series._row_times import note_rows, times_and_series
+from skhouse.series._row_times import note_rows, series_changes, times_and_series
 from skhouse.series._rows import Rows, extreme_by_series, ranges, without_runs
 from skhouse.series._table import ReadyWindows, window_rows, window_table
 from skhouse.series._time_axis import TimeAxis
@@ -60,6 +60,7 @@ __all__ = [
     "make_lag_names",
     "match_series",
     "mean_of_seen",
+    "named_channels",
     "note_rows",
     "numbers_rows",
     "of_series",
@@ -70,6 +71,7 @@ __all__ = [
     "read_series",
     "read_times",
     "read_values",
+    "series_changes",
     "settle_times",
     "times_and_series",
     "window_rows",

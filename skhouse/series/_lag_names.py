@@ -27,3 +27,15 @@ def read_lag_names(names: Iterable[str]) -> dict[str, dict[int, int]] | None:
             return None
         channels.setdefault(match[1], {})[int(match[2])] = position
     return channels
+
+
+def named_channels(names: list[str]) -> list[dict[int, int]]:
+    """For each channel on the grid, the position of each lag, oldest first."""
+    positions = [place for place, name in enumerate(names) if read_lag_names([name])]
+    channels = list((read_lag_names([names[place] for place in positions]) or {}).values())
+    n_steps = max(map(len, [lags for lags in channels if min(lags)] or channels), default=0)
+    return [
+        {lag: positions[lags[lag]] for lag in sorted(lags)[n_steps - 1 :: -1]}
+        for lags in channels
+        if len(lags) >= n_steps
+    ]

@@ -33,3 +33,20 @@ def times_and_series(table: Any, n_rows: int) -> tuple[np.ndarray, np.ndarray]:
     levels = [] if index is None else map(index.get_level_values, range(index.nlevels))
     dated = (level for level in levels if isinstance(level, pd.DatetimeIndex | pd.PeriodIndex))
     return next((level.asi8 for level in dated), np.arange(n_rows)), np.zeros(n_rows, int)
+
+
+def series_changes(y: np.ndarray, weights: np.ndarray, series: Any, order: Any) -> np.ndarray:
+    """For each row and column of y, the mean change in its series; 0 unless there are several.
+
+    `order` sorts the rows by time. Steps without a change are left out: in sparse demand, the
+    series that happened to sell least would otherwise seem the smallest.
+    """
+    found = np.zeros(y.shape)
+    if series.any():
+        order = order[np.argsort(series[order], kind="stable")]
+        codes, size = series[order[1:]], series.max() + 1
+        for i, changes in enumerate(np.abs(np.diff(y[order], axis=0)).T):
+            counted = weights[order[1:]] * (changes > 0) * (np.diff(series[order]) == 0)
+            total, count = (np.bincount(codes, w, size) for w in (counted * changes, counted))
+            found[:, i] = (total / np.maximum(count, 1e-300))[series]
+    return found

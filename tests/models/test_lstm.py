@@ -15,9 +15,8 @@ from skhouse import (
     forecast,
     regression_report,
 )
-from skhouse.models.window._encoder import series_changes
 from skhouse.models.window._layout import find_layout
-from skhouse.series import fill_gaps
+from skhouse.series import fill_gaps, series_changes
 
 QUICK = {"units": 4, "n_members": 2, "epochs": 2, "random_state": 0}
 NOISE = np.random.default_rng(0).normal(size=600)

@@ -43,23 +43,6 @@ class Examples(NamedTuple):
     series_changes: np.ndarray  # In a panel, the mean change of each y in its series; else 0.
 
 
-def series_changes(y: np.ndarray, weights: np.ndarray, series: Any, order: Any) -> np.ndarray:
-    """`Examples.series_changes`. `order` sorts the rows by time.
-
-    Steps without a change are left out: in sparse demand, the series that happened to sell least
-    would otherwise count most.
-    """
-    found = np.zeros(y.shape)
-    if series.any():
-        order = order[np.argsort(series[order], kind="stable")]
-        codes, size = series[order[1:]], series.max() + 1
-        for i, changes in enumerate(np.abs(np.diff(y[order], axis=0)).T):
-            counted = weights[order[1:]] * (changes > 0) * (np.diff(series[order]) == 0)
-            total, count = (np.bincount(codes, w, size) for w in (counted * changes, counted))
-            found[:, i] = (total / np.maximum(count, 1e-300))[series]
-    return found
-
-
 def fit_encoder(start: Encoder, examples: Examples, rows: np.ndarray) -> Encoder:
     """Add the statistics of some rows to a layout whose "targets" hold only their channels."""
     flat, y, weights, _ = examples

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from skhouse.series import read_lag_names
+from skhouse.series import named_channels
 
 _MAX_ROWS_TO_COMPARE = 5000
 _MIN_STEPS_TO_COMPARE = 3
@@ -20,7 +20,7 @@ def find_layout(flat: np.ndarray, shape: tuple[int, ...], names: Any, n_channels
     if n_channels != "auto" and not (isinstance(n_channels, Integral) and int(n_channels) > 0):
         raise ValueError(f"n_channels must be 'auto' or a positive integer; got {n_channels!r}.")
     width = flat.shape[1]
-    if channels := _named_channels([] if names is None else list(names)):
+    if channels := named_channels([] if names is None else list(names)):
         columns = np.array([list(lags.values()) for lags in channels]).T.copy()
         is_past = np.array([min(lags) > 0 for lags in channels])
     else:
@@ -32,18 +32,6 @@ def find_layout(flat: np.ndarray, shape: tuple[int, ...], names: Any, n_channels
     if n_channels not in ("auto", found := len(is_past)):
         raise ValueError(f"n_channels must be the {found} channels that X has; got {n_channels}.")
     return {"columns": columns, "is_past": is_past, "side": np.setdiff1d(np.arange(width), columns)}
-
-
-def _named_channels(names: list[str]) -> list[dict[int, int]]:
-    """For each channel on the grid, the position of each lag, oldest first."""
-    positions = [place for place, name in enumerate(names) if read_lag_names([name])]
-    channels = list((read_lag_names([names[place] for place in positions]) or {}).values())
-    n_steps = max(map(len, [lags for lags in channels if min(lags)] or channels), default=0)
-    return [
-        {lag: positions[lags[lag]] for lag in sorted(lags)[n_steps - 1 :: -1]}
-        for lags in channels
-        if len(lags) >= n_steps
-    ]
 
 
 def _find_steps(flat: np.ndarray) -> tuple[int, int]:

@@ -28,19 +28,13 @@ from skhouse.models._estimator import (
     rows_that_count,
 )
 from skhouse.models._losses import check_loss
-from skhouse.models.window._encoder import (
-    Examples,
-    encode,
-    fit_encoder,
-    input_sizes,
-    series_changes,
-)
+from skhouse.models.window._encoder import Examples, encode, fit_encoder, input_sizes
 from skhouse.models.window._layout import find_layout
 from skhouse.models.window._linear import fit_linear
 from skhouse.models.window._network import initial_network, mean_outputs, window_loss
 from skhouse.models.window._residuals import Residuals
 from skhouse.models.window._target_channel import find_target_channel
-from skhouse.series import complete_enough, read_lag_names, times_and_series
+from skhouse.series import complete_enough, read_lag_names, series_changes, times_and_series
 
 _VALIDATION_FRACTION = 0.15
 _N_MEMBERS = 4
@@ -164,7 +158,7 @@ class LSTMRegressor(RegressorMixin, NetworkEstimator):
         if len(times) > len(y):
             times, series = (labels[np.flatnonzero(sample_weight)] for labels in (times, series))
         names, width = getattr(self, "feature_names_in_", None), flat.shape[1]
-        n_bytes = _LINEAR_BYTES_PER_PAIR * width**2 + 12 * flat.size
+        n_bytes = _LINEAR_BYTES_PER_PAIR * width**2 + 24 * flat.size
         require_memory(n_bytes, f"Training on windows of {width:,} values", "Use fewer lags.")
         # A lag of a straight line is y in another unit, yet no leak.
         plain = [i for i in range(width) if names is None or not read_lag_names([names[i]])]
@@ -196,10 +190,8 @@ class LSTMRegressor(RegressorMixin, NetworkEstimator):
             check_consistent_length(flat_val, y_val)
             linear_only = dict.fromkeys(["offset_", "size_", "network_share_"], 0)
             check_same_scale(y, y_val, predict_rows(vars(self) | linear_only, flat_val))
-            rows = np.arange(len(y_val))
-            validation = self._residuals(
-                Examples(flat_val, y_val, np.ones(len(rows)), 0 * y_val), rows
-            )
+            given = Examples(flat_val, y_val, np.ones(len(y_val)), 0 * y_val)
+            validation = self._residuals(given, np.arange(len(y_val)))
         goes_on, schedule = cut < len(y) and self.validation_fraction == "auto", _schedule(len(y))
         # The best of many epochs wins by luck too, and would be given too large a share.
         schedule.keeps_best_epoch = not goes_on
