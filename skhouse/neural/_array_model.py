@@ -146,7 +146,10 @@ class _HeldOutLoss(keras.metrics.Mean):
 
 
 def _whole_batches(data: tuple[Any, ...], batch_size: int) -> tuple[Any, ...]:
-    """Fill the last batch with rows that weigh nothing, since a short one needs its own trace."""
+    """Fill the last batch with rows that weigh nothing, since a short one needs its own trace.
+
+    Large data is left as it is: there the trace costs less than the copy.
+    """
     x, y, weights = data
     weights = np.ones(len(x), np.float32) if weights is None else weights
     if not (n_spare := -len(x) % batch_size) or x.nbytes > _MOST_BYTES_TO_COPY:

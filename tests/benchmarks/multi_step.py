@@ -194,6 +194,24 @@ def on_many_shops():
     return {"Seconds": time, "Peak GB": peak, "Total over the last 28 days'": total}
 
 
+def through(kind, n_series):
+    """A second fit, so without compilation, and a forecast, on one kind of table."""
+    import polars as pl
+
+    X = panels.many_shops(n_series, 365)
+    X["time"] = X["time"].factorize()[0]  # An array has no place for dates.
+    y = X["y"].to_numpy()
+    X = {"pandas": X.copy, "array": X.to_numpy, "polars": partial(pl.from_pandas, X)}[kind]()
+    model = Forecaster(LagWindower(56, time=1, group=0), steps=14, random_state=0).fit(X, y)
+    fitting = seconds(lambda: model.fit(X, y))[0]
+    return {"Fit": fitting, "Forecast": seconds(lambda: forecast(model, X, level=0.8), 5)[0]}
+
+
+def interfaces(*_):
+    kinds = "pandas", "array", "polars"
+    show({f"{kind}, {n:,} series": through(kind, n) for n in (200, 2000) for kind in kinds})
+
+
 PARTS = {
     "competitions": competitions,
     "ridge": lambda dev, _: show(on_competitions(partial(by_forecaster, regressor=Ridge()), dev)),
@@ -201,6 +219,7 @@ PARTS = {
     "load": load,
     "pizzas": pizzas,
     "walks": walks,
+    "interfaces": interfaces,
     "large": lambda *_: show({"30,000 series of 730 days": in_new_process(on_many_shops)}),
 }
 
